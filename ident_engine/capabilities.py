@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from ident_engine.fitting.fit import Fit
     from ident_engine.fitting.fitter import Fitter
     from ident_engine.fitting.net import Net
+    from ident_engine.fitting.problem import Problem
 
 Capability = TypeVar("Capability")
 
@@ -165,3 +166,11 @@ class Scans(Protocol):
 
     def scan(self, fit: Fit, columns: Array) -> Array:
         """The p-value of each column of (rows, candidates), which may have gaps."""
+
+
+@runtime_checkable
+class Blinds(Protocol):
+    """A sensitivity that can be tested on held-out rows. Fallback: its spread over the refits."""
+
+    def blinded(self, problem: Problem, index: int) -> Problem:
+        """The problem without what only the regressor `index` tells."""

@@ -4,15 +4,15 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
 from importlib.metadata import version
-from typing import Any
+from typing import Any, TypeAlias
 
 import attrs
 
 from ident_engine.data.dataset import Dataset
 from ident_engine.data.regressors import Lag
 from ident_engine.errors import InputError
+from ident_engine.model.loading import read_model
 from ident_engine.model.model import Model
-from ident_engine.model.storage import read_model
 from ident_engine.numerics.threads import one_blas_thread
 from ident_engine.procedure.checkpoint import Checkpoint
 from ident_engine.procedure.cluster import Cluster
@@ -26,6 +26,8 @@ from ident_engine.procedure.settings import Effort, LagRanges, Settings
 from ident_engine.procedure.workers import Workers
 from ident_engine.registry.builder import Builder
 from ident_engine.registry.registry import Registry
+
+Options: TypeAlias = Mapping[str, Any] | Iterable[tuple[str, Any]]
 
 
 @attrs.frozen
@@ -52,7 +54,7 @@ class Engine:
         procedure: str | os.PathLike[str] | None = None,
         *,
         steps: Sequence[Any] = (),
-        options: Mapping[str, Any] | Iterable[tuple[str, Any]] = (),
+        options: Options = (),
         max_lag: int | None = None,
         lags: LagRanges | None = None,
         keep: Iterable[str | Lag] = (),
@@ -74,16 +76,9 @@ class Engine:
         their place. `checkpoint` is a folder from which an interrupted run goes on. The model
         depends on none of the three.
         """
-        if steps and procedure is not None:
-            raise InputError("Give a procedure or steps, not both.")
         if seed < 0:
             raise InputError(f"The seed cannot be negative, as {seed} is.")
-        if steps:
-            recipe = Recipe.of_steps([steps] if isinstance(steps, str) else steps)
-        else:
-            recipe = Recipe.find(procedure or "auto", self.registry)
-        for path, value in options.items() if isinstance(options, Mapping) else options:
-            recipe = recipe.setting(path, value)
+        recipe = self._recipe(procedure, steps, options)
         configured = recipe.build(self.registry)
         settings = Settings.checked(
             data, max_lag=max_lag, lags=lags or {}, keep=keep, effort=effort
@@ -95,9 +90,9 @@ class Engine:
             "seed": str(seed),
             **versions,
         }
-        study, kept = first_study(data, settings, small_signal), None
+        study, saved = first_study(data, settings, small_signal), None
         if checkpoint is not None:
-            kept = Checkpoint(
+            saved = Checkpoint(
                 checkpoint, study, configured, seed=seed, versions=versions, registry=self.registry
             )
         with one_blas_thread():
@@ -108,9 +103,22 @@ class Engine:
                     seed=seed,
                     workers=workers,
                     progress=progress,
-                    checkpoint=kept,
+                    checkpoint=saved,
                 )
             return Result(model_of(study, self.registry, provenance), study)
+
+    def _recipe(
+        self, procedure: str | os.PathLike[str] | None, steps: Sequence[Any], options: Options
+    ) -> Recipe:
+        if steps and procedure is not None:
+            raise InputError("Give a procedure or steps, not both.")
+        if steps:
+            recipe = Recipe.of_steps([steps] if isinstance(steps, str) else steps)
+        else:
+            recipe = Recipe.find(procedure or "auto", self.registry)
+        for path, value in options.items() if isinstance(options, Mapping) else options:
+            recipe = recipe.setting(path, value)
+        return recipe
 
 
 def _workers(jobs: int | None, cluster: str | None, data: Dataset, parts: object) -> Workers:

@@ -3,6 +3,7 @@
 from ident_engine import limits
 from ident_engine.arrays import Array, IntArray, Mask
 from ident_engine.capabilities import (
+    Blinds,
     ChecksFamily,
     HasFormula,
     HasGradient,
@@ -48,6 +49,7 @@ from ident_engine.data.regressors import (
     lags_of,
     memory_of,
 )
+from ident_engine.data.sampling import stretches
 from ident_engine.fitting.fit import Fit, Status
 from ident_engine.fitting.fitter import Fitter, best_of, cleaned_target
 from ident_engine.fitting.judges import refitted, row_losses, splits_of
@@ -71,14 +73,12 @@ from ident_engine.procedure.steps import (
     ModelStep,
     TargetStep,
     current_problem,
-    evidence,
-    names,
-    part_name,
     proposed,
     require_pairing,
-    size_text,
+    run_on,
 )
 from ident_engine.procedure.study import HeldOut, Study
+from ident_engine.procedure.wording import evidence, names, part_name, size_text
 from ident_engine.registry.options import part
 from ident_engine.simulation.predictor import Predictor
 from ident_engine.simulation.segments import (
@@ -95,6 +95,7 @@ __all__ = [
     "DEPENDENT",
     "VARIANCE_FLOOR",
     "Array",
+    "Blinds",
     "Candidates",
     "Cell",
     "ChecksFamily",
@@ -187,10 +188,12 @@ __all__ = [
     "row_blocks",
     "row_losses",
     "rows_of",
+    "run_on",
     "runs_of",
     "size_text",
     "solve_factored",
     "splits_of",
     "stand_in",
+    "stretches",
     "triangular_factor",
 ]

@@ -9,9 +9,9 @@ from ident_engine.arrays import Array
 from ident_engine.data.dataset import Dataset
 from ident_engine.data.design import evenly
 from ident_engine.errors import JobError
+from ident_engine.model.columns import model_columns
 from ident_engine.model.equilibrium import equilibrium
 from ident_engine.model.model import Model
-from ident_engine.model.running import model_columns
 from ident_engine.model.trajectory import Trajectory
 
 STEP_LEVELS = (0.15, 0.45, 0.75)  # shares of an input's range
@@ -97,9 +97,8 @@ def _measured(model: Model, data: Dataset) -> Trajectory:
 
 def _within(model: Model, targets: Array, spans: float) -> Array:
     """`targets`, with NaN where one is further from its mean than so many widths of its range."""
-    means, widths = np.array(
-        [(model.channels[k].mean, model.channels[k].span) for k in model.targets]
-    ).T
+    means = np.array([model.channels[name].mean for name in model.targets])
+    widths = np.array([model.channels[name].span for name in model.targets])
     return np.where(np.abs(targets - means) <= spans * widths, targets, np.nan)
 
 

@@ -9,21 +9,22 @@ from collections.abc import Sequence
 import attrs
 import numpy as np
 
-from ident_engine.analysis.free_run_calibration import Runs
-from ident_engine.analysis.sampling import affordable_rows
+from ident_engine.analysis.budget import affordable_rows
+from ident_engine.analysis.free_run_calibration import free_run_spread
+from ident_engine.analysis.training_runs import TrainingRuns
 from ident_engine.arrays import Array, IntArray
 from ident_engine.data.design import evenly
 from ident_engine.data.regressors import Lag
 from ident_engine.fitting.fit import Fit
 from ident_engine.fitting.loss import VARIANCE_FLOOR, robust_spread
+from ident_engine.model.columns import model_columns
 from ident_engine.model.leverage import Leverage
 from ident_engine.model.model import Model
 from ident_engine.model.noise import Noise, Variable
-from ident_engine.model.running import fed_back, model_columns
+from ident_engine.model.quantiles import conformal_quantiles
 from ident_engine.model.trajectory import Trajectory
 from ident_engine.model.uncertainty import (
     Uncertainty,
-    conformal_quantiles,
     variables_at,
 )
 from ident_engine.simulation.predictor import Predictor
@@ -46,11 +47,11 @@ def calibrated(
         found[predictor.target], rows, moves = _one_step(model, predictor, fit, measured)
         if fit.horizon == 1:  # only then did it minimise these errors
             shift[rows] = moves
-    if not fed_back(model):
+    if not model.fed_back:
         return found
-    runs = Runs.of(model, data, values, training, shifts)
+    runs = TrainingRuns.of(model, data, values, training, shifts)
     return {
-        name: attrs.evolve(each, free_run=runs.spread(column, each, held_out[column]))
+        name: attrs.evolve(each, free_run=free_run_spread(runs, column, each, held_out[column]))
         for column, (name, each) in enumerate(found.items())
     }
 

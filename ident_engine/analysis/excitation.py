@@ -45,11 +45,7 @@ def excite(
             raise InputError(f"The limits of {name!r} must be finite and rise, not {low}..{high}.")
     if at and kind != "small-signal":
         raise InputError("Only a small-signal experiment has operating points.")
-    if hold is None:
-        hold = (1, 20) if kind == "steps" else 1
-    holds = hold if isinstance(hold, tuple) else (hold, hold)
-    if not 1 <= holds[0] <= holds[1] <= _MOST_SAMPLES or (kind == "prbs" and holds[0] < holds[1]):
-        raise InputError("A hold is 1 sample or more, or a rising range; a PRBS takes one number.")
+    holds = _holds(kind, hold)
     rng, count = np.random.default_rng(seed), len(ranges)
     if kind == "steps":
         shares = [_steps(rows, holds, rng) for _ in ranges]
@@ -67,6 +63,16 @@ def excite(
         name: np.clip(low * (1 - share) + high * share, low, high)
         for (name, (low, high)), share in zip(ranges.items(), shares, strict=True)
     }
+
+
+def _holds(kind: Kind, hold: int | tuple[int, int] | None) -> tuple[int, int]:
+    """The shortest and the longest hold."""
+    if hold is None:
+        hold = (1, 20) if kind == "steps" else 1
+    holds = hold if isinstance(hold, tuple) else (hold, hold)
+    if not 1 <= holds[0] <= holds[1] <= _MOST_SAMPLES or (kind == "prbs" and holds[0] < holds[1]):
+        raise InputError("A hold is 1 sample or more, or a rising range; a PRBS takes one number.")
+    return holds
 
 
 def _steps(rows: int, holds: tuple[int, int], rng: Generator) -> Array:
@@ -114,8 +120,8 @@ def _operating_points(
     """Each input's points, as shares of its range."""
     if not 0 < amplitude <= 0.5:
         raise InputError(f"The amplitude is a share of the range up to 0.5, not {amplitude:g}.")
-    for name in set(at) - set(ranges):
-        raise InputError(f"There is no input {name!r}. {suggestion(name, ranges)}")
+    if unknown := sorted(at.keys() - ranges.keys()):
+        raise InputError(f"There is no input {unknown[0]!r}. {suggestion(unknown[0], ranges)}")
     if len({len(points) for points in at.values()} - {1}) > 1 or not all(map(len, at.values())):
         raise InputError("Give each input one operating point, or as many as the others have.")
     shares = []

@@ -1,6 +1,8 @@
 """A model's linear approximation at an operating point."""
 
+import math
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 import attrs
@@ -149,25 +151,10 @@ class Linearization:
 def linearize(model: Model, at: Mapping[str, float]) -> Linearization:
     """See `Model.linearize`."""
     notes = [f"The model does not depend on {name}." for name in at if name in model.unused_inputs]
-    given = {model.require_channel(k): float(at[k]) for k in at if k not in model.unused_inputs}
-    if not np.isfinite(list(given.values())).all():
-        raise InputError(f"An operating point needs finite values, not {given}.")
-    for name in (name for name in model.inputs if name not in given):
-        given[name] = model.channels[name].mean
-        notes.append(f"{name} is at its training mean, {given[name]:.6g}.")
-    lacking = [name for name in model.targets if name not in given]
-    if len(lacking) == len(model.targets):
-        try:
-            rest = equilibrium(model, np.array([given[name] for name in model.inputs]))
-        except JobError:
-            raise JobError(
-                "The model has no equilibrium at these inputs; it may integrate them. Give a value "
-                f"of {listing(lacking)} as well, to linearise at that point."
-            ) from None
-        given |= dict(zip(model.targets, rest.tolist(), strict=True))
-    elif lacking:
-        raise InputError(f"Give a value of every target or of none; {listing(lacking)} has none.")
-    point = {name: given[name] for name in model.channels}
+    given = {name: _finite(name, value) for name, value in model.by_channel(at).items()}
+    means = {name: model.channels[name].mean for name in model.inputs if name not in given}
+    notes += [f"{name} is at its training mean, {mean:.6g}." for name, mean in means.items()]
+    point = _completed(model, given | means)
     channels = list(point)
     slopes = np.zeros((model.memory + 1, len(model.targets), len(channels)))
     for row, predictor in enumerate(model.predictors):
@@ -177,10 +164,34 @@ def linearize(model: Model, at: Mapping[str, float]) -> Linearization:
             drift = float(predictor.value(lagged)[0]) - point[predictor.target]
         for lag, slope in zip(predictor.lags, found, strict=True):
             slopes[lag.lag, row, channels.index(lag.channel)] = slope
-        if not lacking and abs(drift) > 1e-9 * model.channels[predictor.target].span:
+        if predictor.target in given and abs(drift) > 1e-9 * model.channels[predictor.target].span:
             notes.append(f"This is no equilibrium: {predictor.target} moves by {drift:.4g} a step.")
     if not np.isfinite(slopes).all():
         raise JobError("The model overflows at this point. Choose one in the training range.")
     outside = Extrapolation.of(model.channels, np.array([list(point.values())]))
     notes += [f"The model extrapolates here: {detail}." for detail in outside.details]
     return Linearization(model=model, point=point, slopes=slopes, notes=tuple(notes))
+
+
+def _finite(name: str, value: float) -> float:
+    with suppress(TypeError, ValueError):
+        if math.isfinite(number := float(value)):
+            return number
+    raise InputError(f"An operating point needs finite values, not {name} = {value!r:.60}.")
+
+
+def _completed(model: Model, given: dict[str, float]) -> dict[str, float]:
+    """Every channel's value, in the model's order: the targets' are those at rest, if not given."""
+    lacking = [name for name in model.targets if name not in given]
+    if len(lacking) == len(model.targets):
+        try:
+            rest = equilibrium(model, np.array([given[name] for name in model.inputs]))
+        except JobError:
+            raise JobError(
+                "The model has no equilibrium at these inputs; it may integrate them. Give a value "
+                f"of {listing(lacking)} as well, to linearise at that point."
+            ) from None
+        given = given | dict(zip(model.targets, rest.tolist(), strict=True))
+    elif lacking:
+        raise InputError(f"Give a value of every target or of none; {listing(lacking)} has none.")
+    return {name: given[name] for name in model.channels}

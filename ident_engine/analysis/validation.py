@@ -1,116 +1,33 @@
 """How well a model does on a data set, and whether anything is left in its errors."""
 
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 import attrs
 import numpy as np
 
+from ident_engine.analysis.grading import COLUMNS, Scores, TargetValidation
 from ident_engine.analysis.residuals import Check, residual_checks
 from ident_engine.arrays import Mask
 from ident_engine.data.dataset import Dataset
 from ident_engine.errors import DataError, InputError, JobError
 from ident_engine.files import PathLike, write_atomically
+from ident_engine.model.columns import model_columns
 from ident_engine.model.extrapolation import Extrapolation
+from ident_engine.model.facts import TargetFacts
 from ident_engine.model.model import Model
 from ident_engine.model.outputs import Outputs
-from ident_engine.model.running import fed_back, model_columns
-from ident_engine.model.scores import Score, score
+from ident_engine.model.running import require_horizon
+from ident_engine.model.scores import score
 from ident_engine.numerics.threads import one_blas_thread
 from ident_engine.report import notebook
-from ident_engine.simulation.predictor import Predictor
-from ident_engine.text import Cell, counted, listing, table
+from ident_engine.text import counted, listing, table
 
 if TYPE_CHECKING:
     from ident_engine.report.canvas import Picture
 
 LEVEL = 0.95
-COLUMNS = (
-    "",
-    "RMSE",
-    "fit %",
-    "R^2",
-    "in 95% interval",
-    "linear RMSE",
-    "linear fit %",
-    "linear R^2",
-)
-_NAMES = {"one-step": "one-step prediction", "free-run": "free run", "prediction": "prediction"}
-_POOR_FIT = 50.0  # percent
 _MUCH_OUTSIDE = 0.05
-
-
-@attrs.frozen(kw_only=True)
-class Scores:
-    """One way of running: the model's score and the linear baseline's, each None if that run
-    diverged, and the share of the measurements inside the model's 95% interval."""
-
-    model: Score | None
-    linear: Score | None
-    coverage: float | None
-
-    def cells(self) -> list[Cell]:
-        """A row under `COLUMNS`, less its name."""
-        own, linear = (
-            [each.rmse, round(each.fit, 1), round(each.r2, 4)] if each else ["diverged", None, None]
-            for each in (self.model, self.linear)
-        )
-        cells: list[Any] = [
-            *own,
-            None if self.coverage is None else f"{self.coverage:.1%}",
-            *linear,
-        ]
-        return cells
-
-
-@attrs.frozen(kw_only=True, eq=False)
-class TargetValidation:
-    """`scores` goes from "one-step" to "free-run"; a static model has only "prediction".
-
-    The verdict is on `judged`: the free run, or one step where there is no input to drive a run.
-    """
-
-    scores: Mapping[str, Scores]
-    judged: str
-    checks: tuple[Check, ...]
-
-    @property
-    def failed(self) -> tuple[str, ...]:
-        """The names of the residual checks that fail."""
-        return tuple(check.name for check in self.checks if check.status == "fail")
-
-    @property
-    def rows(self) -> list[list[Cell]]:
-        """The scores under `COLUMNS`."""
-        return [[name, *each.cells()] for name, each in self.scores.items()]
-
-    @property
-    def grade(self) -> Literal["good", "usable", "doubtful", "poor"]:
-        """Poor if the run diverges or does no better than the mean. Doubtful if it fits under
-        50% or clearly worse than the linear baseline. Else good, or usable if a check fails."""
-        last = self.scores[self.judged]
-        if last.model is None or last.model.fit <= 0:
-            return "poor"
-        beaten = last.linear is not None and last.linear.fit > last.model.fit + 2
-        if beaten or last.model.fit < _POOR_FIT:
-            return "doubtful"
-        return "usable" if self.failed else "good"
-
-    @property
-    def verdict(self) -> str:
-        """The main score and the outcome of the checks, in two sentences."""
-        last, text = self.scores[self.judged], f"The {_NAMES[self.judged]} "
-        if last.model is None:
-            text += "diverges."
-        else:
-            linear = f"fits {last.linear.fit:.1f}%" if last.linear else "diverges"
-            text += f"fits {last.model.fit:.1f}% (RMSE {last.model.rmse:.4g}); "
-            text += f"a linear model on the same regressors {linear}."
-        if self.failed:
-            return f"{text} The errors hold more than noise; failed checks: {listing(self.failed)}."
-        if all(check.status == "skipped" for check in self.checks):
-            return f"{text} No residual check could be made."
-        return f"{text} No residual check fails."
 
 
 @attrs.frozen(kw_only=True, eq=False, repr=False)
@@ -214,32 +131,23 @@ def validate(
     unseen: bool = True,
 ) -> Validation:
     """See `Model.validate`. No score counts the rows of the warm-up."""
-    if horizon < 1:
-        raise InputError(f"The horizon must be at least 1, not {horizon}.")
-    scored = data.position >= (0 if model.static else warmup or 0)
+    require_horizon(horizon)
+    warmup_rows = 0 if model.static else warmup or 0
     with one_blas_thread():
         runs, failure = _runs(model, data, warmup, horizon, LEVEL if model.uncertainty else None)
         linear, _ = _runs(_baseline(model), data, warmup, horizon, None)
-        kinds = list(runs)
-        judged = kinds[-1 if model.inputs else 0]
+        kinds, scored = list(runs), data.position >= warmup_rows
         first, last = runs[kinds[0]], runs[kinds[-1]]
         if first is None:
             raise JobError(f"{failure}")
-        targets = {}
-        for predictor in model.predictors:
-            name = predictor.target
-            scores = {kind: _scores(name, runs[kind], linear[kind], scored) for kind in runs}
-            errors = np.where(scored, data.column(name) - first[name], np.nan)
-            if np.isnan(errors).all():
-                raise DataError(
-                    f"No row of the data can be scored for {name!r}: it needs measured values "
-                    f"beyond the first {counted(max(warmup or 0, model.memory), 'row')}."
-                )
-            coloured = _noise_is_on_output(model, predictor)
-            checks = residual_checks(
-                model, predictor, data, errors, coloured=coloured, unseen=unseen
+        targets = {
+            name: TargetValidation(
+                scores={kind: _scores(name, runs[kind], linear[kind], scored) for kind in kinds},
+                judged=kinds[-1 if model.inputs else 0],
+                checks=_checks(model, name, first, warmup_rows, unseen),
             )
-            targets[name] = TargetValidation(scores=scores, judged=judged, checks=checks)
+            for name in model.targets
+        }
     return Validation(
         model=model,
         data=data,
@@ -260,7 +168,7 @@ def _runs(
     ways: dict[str, Callable[[], Outputs]] = {
         "prediction" if model.static else "one-step": lambda: model.predict(data, interval=level)
     }
-    if fed_back(model) and 1 < horizon <= data.position.max() - model.memory:
+    if model.fed_back and 1 < horizon <= data.position.max() - model.memory:
         ways[f"{horizon}-step"] = lambda: model.predict(data, horizon=horizon, interval=level)
     if not model.static:
         ways["free-run"] = lambda: model.simulate(data, warmup=warmup, interval=level)
@@ -293,9 +201,22 @@ def _scores(target: str, run: Outputs | None, linear: Outputs | None, scored: Ma
     return Scores(model=own, linear=other, coverage=coverage)
 
 
-def _noise_is_on_output(model: Model, predictor: Predictor) -> bool:
+def _checks(
+    model: Model, target: str, one_step: Outputs, warmup: int, unseen: bool
+) -> tuple[Check, ...]:
+    data = one_step.data
+    errors = np.where(data.position >= warmup, data.column(target) - one_step[target], np.nan)
+    if np.isnan(errors).all():
+        raise DataError(
+            f"No row of the data can be scored for {target!r}: it needs measured values "
+            f"beyond the first {counted(max(warmup, model.memory), 'row')}."
+        )
+    predictor, coloured = model.predictor(target), _noise_is_on_output(model.facts[target])
+    return residual_checks(model, predictor, data, errors, coloured=coloured, unseen=unseen)
+
+
+def _noise_is_on_output(facts: TargetFacts) -> bool:
     """Whether one-step errors are coloured by nature: the model was trained on free runs, or does
     better without the measured past than with it."""
-    facts = model.facts[predictor.target]
     one_step, free_run = (facts.rmse.get(f"{kind}, training") for kind in ("one-step", "free-run"))
     return facts.horizon > 1 or bool(one_step and free_run and free_run < 0.98 * one_step)

@@ -85,7 +85,7 @@ def coefficients(predictor: Predictor, static: bool = False) -> dict[str, float]
     *inputs, base = [
         _Polynomial({(int(k),): (column[k], abs(column[k])) for k in np.flatnonzero(column)})
         + constant
-        for column, constant in zip(weights.T, constants, strict=True)
+        for column, constant in zip(weights.T.tolist(), constants.tolist(), strict=True)
     ]
     net = predictor.net
     try:

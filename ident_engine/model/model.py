@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import attrs
 
@@ -20,6 +20,8 @@ from ident_engine.model.program import Program, program_of
 from ident_engine.model.stepper import History, Stepper
 from ident_engine.model.uncertainty import Uncertainty
 from ident_engine.procedure.trail import Trail
+from ident_engine.registry.builder import Builder
+from ident_engine.registry.registry import Registry
 from ident_engine.report import notebook
 from ident_engine.simulation.predictor import Predictor
 from ident_engine.simulation.simulator import Simulator
@@ -29,13 +31,15 @@ if TYPE_CHECKING:
     from ident_engine.analysis.validation import Validation
     from ident_engine.contracts import Exporter
 
+Value = TypeVar("Value")
+
 
 @attrs.frozen(kw_only=True, eq=False, slots=False, repr=False)
 class Model:
     """One predictor per target, all run together. Everything is in the data's names and units.
 
     `channels` has the targets, then the inputs that the model uses. `unused_inputs` were on offer
-    and left out.
+    and left out. `registry` has the plugins of the engine that fitted or loaded it.
     """
 
     predictors: tuple[Predictor, ...]
@@ -48,6 +52,7 @@ class Model:
     uncertainty: Mapping[str, Uncertainty] = attrs.field(factory=dict)
     trail: Trail = Trail()
     provenance: Mapping[str, str] = attrs.field(factory=dict)
+    registry: Registry | None = None
 
     @property
     def targets(self) -> tuple[str, ...]:
@@ -58,6 +63,12 @@ class Model:
     def inputs(self) -> tuple[str, ...]:
         """The channels that data must supply."""
         return tuple(name for name in self.channels if name not in self.targets)
+
+    @property
+    def fed_back(self) -> tuple[str, ...]:
+        """The targets whose past some predictor uses."""
+        used = {lag.channel for predictor in self.predictors for lag in predictor.lags}
+        return tuple(name for name in self.targets if name in used)
 
     @cached_property
     def simulator(self) -> Simulator:
@@ -85,6 +96,11 @@ class Model:
                 f"The model has no channel {name!r}. {suggestion(name, self.channels)}"
             )
         return found[0]
+
+    def by_channel(self, given: Mapping[str, Value]) -> dict[str, Value]:
+        """`given` under the names of the channels, less the inputs that the model left out."""
+        used = (name for name in given if name not in self.unused_inputs)
+        return {self.require_channel(name): given[name] for name in used}
 
     def predictor(self, target: str | None = None) -> Predictor:
         """The equation of a target; by default, of the first."""
@@ -141,10 +157,7 @@ class Model:
 
     def export(self, exporter: str | Mapping[str, Any] | Exporter) -> str:
         """Source code, by an exporter: an object, "c", or {"name": "c", "prefix": "tank"}."""
-        from ident_engine.registry.builder import Builder
-        from ident_engine.registry.registry import Registry
-
-        built: Exporter = Builder(Registry.discover()).build("exporter", exporter)
+        built: Exporter = Builder(self.registry or Registry.discover()).build("exporter", exporter)
         return built.export(self)
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -165,5 +178,5 @@ class Model:
         return notebook.preformatted(str(self))
 
     def __getstate__(self) -> dict[str, Any]:
-        # The simulator holds addresses of compiled code, which mean nothing in another process.
-        return {name: value for name, value in vars(self).items() if name != "simulator"}
+        # Neither the addresses of compiled code nor an engine's plugins hold in another process.
+        return attrs.asdict(self, recurse=False) | {"registry": None}

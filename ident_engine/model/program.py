@@ -141,5 +141,7 @@ def _expression(symbol: _Symbol, written: dict[int, tuple[str, int]]) -> tuple[s
 
 
 def _text(operand: _Symbol | float, written: dict[int, tuple[str, int]], needed: int) -> str:
-    text, binding = written[operand.place] if isinstance(operand, _Symbol) else (repr(operand), 3)
+    if not isinstance(operand, _Symbol):
+        return repr(operand)
+    text, binding = written[operand.place]
     return text if binding >= needed else f"({text})"

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ctypes
 import math
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
@@ -14,8 +15,9 @@ from ident_engine.arrays import Array
 from ident_engine.capabilities import HasFormula, offers
 from ident_engine.data.dataset import Dataset
 from ident_engine.errors import DivergenceError, InputError
+from ident_engine.model.columns import model_columns
+from ident_engine.model.divergence import bounds_of
 from ident_engine.model.equilibrium import equilibrium
-from ident_engine.model.running import DIVERGED, fed_back, model_columns
 from ident_engine.model.trajectory import hold_over_gaps
 from ident_engine.simulation.loop import compiled_formula
 from ident_engine.simulation.predictor import Predictor
@@ -39,10 +41,7 @@ class Stepper:
         self._older, self._newer = self._window[:-1], self._window[1:]
         self._now = self._window[-1]
         self._equations = [_equation(model, each, self._window) for each in model.predictors]
-        self._bounds = [
-            DIVERGED * (model.channels[name].size + np.nan_to_num(np.abs(column)).max())
-            for name, column in zip(model.targets, self._window.T, strict=False)
-        ]
+        self._bounds = bounds_of(model, self._window).tolist()
         self._samples = 0
 
     def step(self, inputs: Sample = ()) -> dict[str, float]:
@@ -56,7 +55,7 @@ class Stepper:
         self._older[:] = self._newer
         now = self._now
         for column, value in enumerate(values, len(self._targets)):
-            if value == value:
+            if not math.isnan(value):
                 now[column] = value
         outputs = {}
         for column, name in enumerate(self._targets):
@@ -73,7 +72,7 @@ class Stepper:
         Called after every step, it turns the free run into one-step prediction.
         """
         for column, value in enumerate(_in_order(targets, self._targets)):
-            if value == value:
+            if not math.isnan(value):
                 self._now[column] = value
 
     def _fill_history(self, first_inputs: list[float]) -> None:
@@ -84,12 +83,12 @@ class Stepper:
             raise InputError("The first step needs a value of every input, not NaN.")
         window[:, count:] = inputs
         unknown = np.flatnonzero(np.isnan(self._now[:count]))
-        if {self._targets[column] for column in unknown} & set(fed_back(self._model)):
+        if any(self._targets[column] in self._model.fed_back for column in unknown):
             window[:, unknown] = equilibrium(self._model, inputs[0])[unknown]
 
 
 def _in_order(sample: Sample, names: tuple[str, ...]) -> list[float]:
-    try:
+    with suppress(LookupError, TypeError, ValueError):
         if isinstance(sample, float | int | np.number):
             values = [float(sample)]
         elif isinstance(sample, list | tuple | np.ndarray):
@@ -98,8 +97,6 @@ def _in_order(sample: Sample, names: tuple[str, ...]) -> list[float]:
             values = [float(sample[name]) for name in names]  # type: ignore[call-overload]
         if len(values) == len(names) and math.inf not in map(abs, values):
             return values
-    except (LookupError, TypeError, ValueError):
-        pass
     raise InputError(f"Give one finite number for each of {list(names)}, not {sample!r:.80}.")
 
 
@@ -108,9 +105,8 @@ def _start(model: Model, history: History) -> Array:
     if isinstance(history, Dataset):
         columns = list(model_columns(model, history)[history.bounds[-1][0] :].T)
     else:
-        used = [name for name in history if name not in model.unused_inputs]
-        given = {model.require_channel(name): history[name] for name in used}
-        columns = [np.array(given.get(name, ()), dtype=float).ravel() for name in model.channels]
+        given = model.by_channel(history)
+        columns = [_samples(name, given.get(name, ())) for name in model.channels]
     window = np.full((model.memory + 1, len(columns)), np.nan)
     for slot, column in zip(window.T, columns, strict=True):
         hold_over_gaps(column)
@@ -118,6 +114,14 @@ def _start(model: Model, history: History) -> Array:
         slot[len(slot) - len(recent) :] = recent
         hold_over_gaps(slot)
     return window
+
+
+def _samples(name: str, given: ArrayLike) -> Array:
+    with suppress(TypeError, ValueError):
+        samples = np.array(given, dtype=np.float64).ravel()
+        if not np.isinf(samples).any():
+            return samples
+    raise InputError(f"The history of {name!r} must be finite numbers or NaN, not {given!r:.80}.")
 
 
 def _equation(model: Model, predictor: Predictor, window: Array) -> Callable[[], float]:

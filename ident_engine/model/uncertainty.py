@@ -10,7 +10,6 @@ The means look back along the run as far as its errors remember.
 """
 
 from collections.abc import Collection, Iterable
-from statistics import NormalDist
 
 import attrs
 import numpy as np
@@ -20,11 +19,10 @@ from ident_engine.arrays import Array, IntArray
 from ident_engine.data.regressors import Lag
 from ident_engine.model.leverage import WIDTH, Leverage
 from ident_engine.model.noise import Noise, Variable
+from ident_engine.model.quantiles import LEVELS, quantile_at
 from ident_engine.model.trajectory import Trajectory
 from ident_engine.numerics.blocks import row_blocks
 from ident_engine.simulation.predictor import Predictor
-
-LEVELS = (0.2, 0.5, 0.68, 0.8, 0.9, 0.95, 0.975, 0.99, 0.995, 0.999)
 
 
 @attrs.frozen(kw_only=True)
@@ -97,12 +95,12 @@ class Uncertainty:
     ) -> Array:
         """Half the interval's width at `rows`, which are `steps` ahead of the last measurement."""
         sizes, leverages = self.along(predictor, path, rows)
-        one_step = _quantile(self.quantiles, level) * sizes * np.sqrt(1 + leverages)
+        one_step = quantile_at(self.quantiles, level) * sizes * np.sqrt(1 + leverages)
         spread = self.free_run
         if spread is None or (steps == 1).all():
             return one_step
         noise, share = spread.parts(sizes, leverages, rows)
-        free_run = _quantile(spread.quantiles, level) * noise * np.sqrt(1 + share)
+        free_run = quantile_at(spread.quantiles, level) * noise * np.sqrt(1 + share)
         horizons, a, b = np.array([attrs.astuple(blend) for blend in spread.blends]).T
         if spread.drifts:
             beyond = np.maximum(steps / horizons[-1], 1.0)
@@ -144,24 +142,3 @@ def running_mean(values: Array, pole: float, rows: IntArray) -> Array:
     """The mean of the values so far, each weighted by `pole` to the power of its age."""
     sums = filtered(np.column_stack([values, np.ones(len(values))]), pole, rows)
     return sums[:, 0] / sums[:, 1]
-
-
-def normal_quantile(level: float) -> float:
-    """The size that a standard normal value stays below with probability `level`."""
-    return -NormalDist().inv_cdf((1 - level) / 2)
-
-
-def _quantile(quantiles: tuple[float, ...], level: float) -> float:
-    """Interpolated against the normal quantile, and in proportion to it past the last level."""
-    known, wanted = np.array([normal_quantile(each) for each in LEVELS]), normal_quantile(level)
-    size = np.interp(wanted, [0.0, *known], [0.0, *quantiles])
-    return float(size * max(wanted / known[-1], 1.0))
-
-
-def conformal_quantiles(sizes: Array, independent: float) -> tuple[float, ...]:
-    """At `LEVELS`, for a new value, given so many independent ones: the conformal rank. A level
-    that they are too few to show follows the normal tail from the largest."""
-    levels, last = np.array(LEVELS), independent / (independent + 1)
-    beyond = np.array([normal_quantile(level) for level in LEVELS]) / normal_quantile(last)
-    quantiles = np.quantile(sizes, np.minimum(levels / last, 1.0)) * np.maximum(beyond, 1.0)
-    return tuple(quantiles.tolist())

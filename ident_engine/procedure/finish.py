@@ -27,25 +27,10 @@ def model_of(study: Study, registry: Registry, provenance: Mapping[str, str]) ->
     fits = [_final_fit(study, target) for target in study.states]
     predictors = tuple(map(Predictor.of, fits))
     free_run = free_run_errors(data, predictors, free_run_segments(data, predictors))
-    facts = {}
-    for fit, predictor, errors in zip(fits, predictors, free_run.T, strict=True):
-        state = study.states[fit.problem.target]
-        measured = {
-            "one-step, training": fit.residuals * fit.problem.scaling.y_scale,
-            "one-step, held-out": state.held_out.one_step if state.held_out else None,
-            "free-run, training": None if data.static else errors,
-            "free-run, held-out": state.held_out.free_run if state.held_out else None,
-        }
-        facts[fit.problem.target] = TargetFacts(
-            family=specification_of(fit.problem.family, registry),
-            loss=fit.problem.loss,
-            rows=fit.rows,
-            rmse={name: _rmse(each) for name, each in measured.items() if each is not None},
-            remarks=(*state.remarks, *_lost_rows(fit)),
-            horizon=int(fit.horizon),
-            reactive=_reactive(study, predictor.target),
-            baseline=Baseline.fitted(predictor, fit.problem),
-        )
+    facts = {
+        predictor.target: _facts(study, fit, predictor, errors, registry)
+        for fit, predictor, errors in zip(fits, predictors, free_run.T, strict=True)
+    }
     used = {lag.channel for predictor in predictors for lag in predictor.lags}
     channels = {
         name: Channel.of(data.column(name), data.units.get(name, ""))
@@ -61,9 +46,32 @@ def model_of(study: Study, registry: Registry, provenance: Mapping[str, str]) ->
         provenance=provenance,
         time_unit=data.time_unit,
         unused_inputs=tuple(name for name in data.inputs if name not in used),
+        registry=registry,
     )
     held_out = [each.held_out.free_run if each.held_out else None for each in study.states.values()]
     return attrs.evolve(model, uncertainty=calibrated(model, fits, free_run, held_out))
+
+
+def _facts(
+    study: Study, fit: Fit, predictor: Predictor, free_run: Array, registry: Registry
+) -> TargetFacts:
+    state = study.states[predictor.target]
+    errors = {
+        "one-step, training": fit.residuals * fit.problem.scaling.y_scale,
+        "one-step, held-out": state.held_out.one_step if state.held_out else None,
+        "free-run, training": None if study.data.static else free_run,
+        "free-run, held-out": state.held_out.free_run if state.held_out else None,
+    }
+    return TargetFacts(
+        family=specification_of(fit.problem.family, registry),
+        loss=fit.problem.loss,
+        rows=fit.rows,
+        rmse={name: _rmse(each) for name, each in errors.items() if each is not None},
+        remarks=(*state.remarks, *_lost_rows(fit)),
+        horizon=int(fit.horizon),
+        reactive=_reactive(study, predictor.target),
+        baseline=Baseline.fitted(predictor, fit.problem),
+    )
 
 
 def _reactive(study: Study, target: str) -> tuple[str, ...]:

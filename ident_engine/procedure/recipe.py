@@ -68,9 +68,9 @@ class Recipe:
             steps = [builder.build("step", _without_id(step)) for step in self.steps]
         except RecursionError:
             raise RecipeError("The recipe's parts hold each other without end.") from None
-        for key in sorted(self.defaults.keys() - builder.step_options):
-            hint = suggestion(key, sorted({*self.ids, *builder.step_options}))
-            raise RecipeError(f"The procedure has no step or option {key!r}. {hint}")
+        if unknown := sorted(self.defaults.keys() - builder.step_options):
+            hint = suggestion(unknown[0], sorted({*self.ids, *builder.step_options}))
+            raise RecipeError(f"The procedure has no step or option {unknown[0]!r}. {hint}")
         return list(zip(self.ids, steps, strict=True))
 
 
@@ -84,14 +84,14 @@ def recipe_text(path: str) -> str:
 
 
 def _document(path: str) -> dict[str, Any]:
+    text = recipe_text(path)
     try:
-        document = tomllib.loads(recipe_text(path))
-    except RecipeError:
-        raise
+        document = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         raise RecipeError(f"{path} is not a TOML recipe: {error}") from None
-    for section in sorted(document.keys() - _SECTIONS):
-        raise RecipeError(f"{path} has a section {section!r}. {suggestion(section, _SECTIONS)}")
+    if unknown := sorted(document.keys() - _SECTIONS):
+        hint = suggestion(unknown[0], _SECTIONS)
+        raise RecipeError(f"{path} has a section {unknown[0]!r}. {hint}")
     steps = document.get("step")
     if not (steps and isinstance(steps, list) and all(isinstance(step, dict) for step in steps)):
         raise RecipeError(f'{path} needs one or more [[step]] tables, each with use = "NAME".')

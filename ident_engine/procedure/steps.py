@@ -6,15 +6,13 @@ import attrs
 
 from ident_engine import limits
 from ident_engine.capabilities import ChecksFamily, offers
-from ident_engine.contracts import Family, RegressorGenerator, Trainer, Verdict
-from ident_engine.data.regressors import Regressor
+from ident_engine.contracts import Family, RegressorGenerator, Step, Trainer
 from ident_engine.fitting.fit import Fit
 from ident_engine.fitting.fitter import Fitter
 from ident_engine.fitting.problem import Problem
 from ident_engine.procedure.context import Context
 from ident_engine.procedure.study import Study
 from ident_engine.registry.options import part
-from ident_engine.text import Cell, counted, listing
 
 
 @attrs.frozen(kw_only=True)
@@ -59,6 +57,14 @@ class ModelStep(TargetStep):
         return fitter.cold(current_problem(study, target, self.family))
 
 
+def run_on(study: Study, target: str, steps: Iterable[Step], context: Context) -> Study:
+    """The study after `steps` have worked on one target alone."""
+    alone = attrs.evolve(study, states={target: study.states[target]})
+    for step in steps:
+        alone = step.run(alone, context)
+    return attrs.evolve(alone, states={**study.states, **alone.states})
+
+
 def require_pairing(trainer: Trainer, families: Iterable[Family]) -> None:
     """Refuse a trainer that cannot train one of the families."""
     if offers(trainer, ChecksFamily):
@@ -84,24 +90,3 @@ def current_problem(study: Study, target: str, family: Family) -> Problem:
     return Problem.build(
         study.data, target, state.regressors, family, offset=state.offset, loss=state.loss
     )
-
-
-def names(study: Study, regressors: Iterable[Regressor]) -> str:
-    """Regressors as a list in a sentence."""
-    return listing(regressor.label(study.data.static) for regressor in regressors)
-
-
-def size_text(fit: Fit) -> str:
-    """Such as '4 units, 24 parameters'."""
-    return f"{counted(fit.net.units, 'unit')}, {counted(len(fit.net.parameters), 'parameter')}"
-
-
-def part_name(part: object) -> str:
-    """What to call a part in the trail: its `name`, or else its class."""
-    return str(getattr(part, "name", type(part).__name__.lower()))
-
-
-def evidence(verdict: Verdict) -> dict[str, Cell]:
-    """A verdict's columns in a table of the trail."""
-    cells = {"statistic": verdict.statistic, "threshold": verdict.threshold, "p": verdict.p_value}
-    return {heading: value for heading, value in cells.items() if value is not None}

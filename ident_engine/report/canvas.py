@@ -60,6 +60,11 @@ def label(axes: Any, x: str = "", y: str = "", title: str = "") -> None:
     axes.set_title(plain(title, 70), fontsize=9, loc="left")
 
 
+def with_unit(name: str, unit: str) -> str:
+    """`level (m)`, unless the name already has its unit."""
+    return f"{name} ({unit})" if unit and unit not in name else name
+
+
 def plain(text: str, most: int = 44) -> str:
     """A user's text as matplotlib must get it: short, on one line, and never as mathematics."""
     text = printable(text).replace("\n", " ")

@@ -9,8 +9,17 @@ from ident_engine.analysis import behaviour
 from ident_engine.analysis.linearization import Linearization
 from ident_engine.errors import InputError
 from ident_engine.model.model import Model
-from ident_engine.report.canvas import BLUE, RED, SERIES, Picture, label, panels, plain, series
-from ident_engine.report.plots import with_unit
+from ident_engine.report.canvas import (
+    BLUE,
+    RED,
+    SERIES,
+    Picture,
+    label,
+    panels,
+    plain,
+    series,
+    with_unit,
+)
 
 _COLUMNS = 3
 

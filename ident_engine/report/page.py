@@ -8,7 +8,8 @@ import numpy as np
 from markupsafe import Markup
 
 from ident_engine.analysis.behaviour import input_importance
-from ident_engine.analysis.validation import COLUMNS, Validation
+from ident_engine.analysis.grading import COLUMNS
+from ident_engine.analysis.validation import Validation
 from ident_engine.numerics.threads import one_blas_thread
 from ident_engine.report import dynamics, notebook, plots
 from ident_engine.report.canvas import Picture

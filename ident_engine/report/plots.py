@@ -1,12 +1,14 @@
 """Plots of a model against data. Each returns a matplotlib figure."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.ticker import MaxNLocator
 
 from ident_engine.analysis.behaviour import input_importance, regressor_importance
 from ident_engine.analysis.residuals import Check
+from ident_engine.arrays import Array
 from ident_engine.data.dataset import Dataset
 from ident_engine.data.design import evenly
 from ident_engine.model.model import Model
@@ -24,23 +26,20 @@ from ident_engine.report.canvas import (
     panels,
     plain,
     series,
+    with_unit,
 )
 
 _CLOSE_UP = 400  # rows
 _MOST_BARS = 14
 _MOST_DOTS = 1000
+_BAND = {"color": ORANGE, "alpha": 0.22, "linewidth": 0}
 _STATUS_COLOURS = {"pass": GREEN, "fail": RED, "excused": ORANGE}
-
-
-def with_unit(name: str, unit: str) -> str:
-    """`level (m)`, unless the name already has its unit."""
-    return f"{name} ({unit})" if unit and unit not in name else name
 
 
 def outputs(run: Outputs, target: str) -> Picture:
     """The model's output and interval against the measurements, with the error below, and for a
     long record a close-up of its middle. For static data, one against the other."""
-    data, predicted = run.data, run[target]
+    data = run.data
     measured = data.column(target) if data.find(target) else np.full(len(data), np.nan)
     name = with_unit(target, data.units.get(target, ""))
     if data.static and not np.isnan(measured).all():
@@ -52,30 +51,36 @@ def outputs(run: Outputs, target: str) -> Picture:
     axis = with_unit("time from the start", data.time_unit) if data.sample_time else "sample"
     middle = slice(len(data) // 2, len(data) // 2 + _CLOSE_UP)
     for axes, rows in zip(grid[::2, 0], (slice(None), middle), strict=False):
-        series(axes, x[rows], measured[rows], color=INK, linewidth=1.5, label="measured")
-        series(axes, x[rows], predicted[rows], color=ORANGE, linewidth=0.8, label="model")
-        if run.level:
-            limits = axes.get_ylim()
-            band = envelope(x[rows], *(end[rows] for end in run.interval(target)))
-            text = f"{100 * run.level:g}% interval"
-            axes.fill_between(*band, color=ORANGE, alpha=0.22, linewidth=0, label=text)
-            axes.set_ylim(limits)
+        _draw_run(axes, run, target, x, measured, rows)
         label(axes, axis if rows is middle else "", name, "close-up" if rows is middle else "")
-    error_axes = grid[1, 0]
-    series(error_axes, x, measured - predicted, color=BLUE, linewidth=0.7)
-    if run.level:
-        limits, reach = error_axes.get_ylim(), run.interval(target)[1] - predicted
-        error_axes.fill_between(*envelope(x, -reach, reach), color=ORANGE, alpha=0.22, linewidth=0)
-        typical = 1.4 * float(np.median(reach[~np.isnan(reach)])) if run.scores() else 0.0
-        error_axes.set_ylim(min(limits[0], -typical), max(limits[1], typical))
-    label(error_axes, axis, "error")
-    error_axes.sharex(grid[0, 0])
+    _draw_errors(grid[1, 0], run, target, x, measured)
+    label(grid[1, 0], axis, "error")
+    grid[1, 0].sharex(grid[0, 0])
     for start, _ in data.bounds[1:40]:
         grid[0, 0].axvline(x[start], color=GREY, linestyle=":", linewidth=0.8)
     for axes in grid.flat:
         axes.margins(x=0)
     grid[0, 0].legend(ncols=3, fontsize=8, frameon=False, loc="lower right", bbox_to_anchor=(1, 1))
     return figure
+
+
+def _draw_run(axes: Any, run: Outputs, target: str, x: Array, measured: Array, rows: slice) -> None:
+    series(axes, x[rows], measured[rows], color=INK, linewidth=1.5, label="measured")
+    series(axes, x[rows], run[target][rows], color=ORANGE, linewidth=0.8, label="model")
+    if run.level:
+        limits = axes.get_ylim()
+        band = envelope(x[rows], *(end[rows] for end in run.interval(target)))
+        axes.fill_between(*band, label=f"{100 * run.level:g}% interval", **_BAND)
+        axes.set_ylim(limits)
+
+
+def _draw_errors(axes: Any, run: Outputs, target: str, x: Array, measured: Array) -> None:
+    series(axes, x, measured - run[target], color=BLUE, linewidth=0.7)
+    if run.level:
+        limits, reach = axes.get_ylim(), run.interval(target)[1] - run[target]
+        axes.fill_between(*envelope(x, -reach, reach), **_BAND)
+        typical = 1.4 * float(np.median(reach[~np.isnan(reach)])) if run.scores() else 0.0
+        axes.set_ylim(min(limits[0], -typical), max(limits[1], typical))
 
 
 def _scatter(run: Outputs, target: str, name: str) -> Picture:

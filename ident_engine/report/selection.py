@@ -16,13 +16,7 @@ _MOST_NAMES = 14
 def selection(entries: Iterable[Entry]) -> Picture | None:
     """Each ordering, and each step's last screening and comparison of sizes or of models, among
     the entries of a trail; None if there is none."""
-    latest = {
-        (entry.step, entry.target, entry.decision if entry.topic == "ordering" else entry.topic): (
-            entry
-        )
-        for entry in entries
-        if len(entry.table) > 1 and _measure(entry)
-    }
+    latest = {_subject(each): each for each in entries if len(each.table) > 1 and _measure(each)}
     shown = list(latest.values())[-_MOST_PANELS:]
     if not shown:
         return None
@@ -34,6 +28,11 @@ def selection(entries: Iterable[Entry]) -> Picture | None:
     for axes in grid.flat[len(shown) :]:
         axes.set_visible(False)
     return figure
+
+
+def _subject(entry: Entry) -> tuple[str, str, str]:
+    """Of the entries on one subject, only the last is plotted."""
+    return entry.step, entry.target, entry.decision if entry.topic == "ordering" else entry.topic
 
 
 def _measure(entry: Entry) -> str | None:

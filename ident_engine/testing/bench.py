@@ -14,6 +14,7 @@ from ident_engine.fitting.problem import Problem
 
 ROWS = 200
 TRUE_LAGS = (Lag("y", 1), Lag("u", 1))
+USELESS_LAG = Lag("v", 1)
 
 
 class ConformanceError(AssertionError):
@@ -59,7 +60,7 @@ def problem_of(
 
 def nested_fits(engine: Engine, seed: int = 0) -> tuple[Fit, Fit, Fit]:
     """Linear fits on the same rows: without a true input, exact, and with a useless input."""
-    problem = problem_of(engine, plant(seed), (*TRUE_LAGS, Lag("v", 1)))
+    problem = problem_of(engine, plant(seed), (*TRUE_LAGS, USELESS_LAG))
     fitter = linear_fitter(engine)
     lacking, exact, padded = (fitter.cold(problem.select(range(count))) for count in (1, 2, 3))
     return lacking, exact, padded

@@ -15,9 +15,14 @@ from ident_engine.procedure.context import Context
 from ident_engine.procedure.result import Result
 from ident_engine.procedure.settings import Settings
 from ident_engine.procedure.study import Study
-from ident_engine.testing.bench import TRUE_LAGS, plant, problem_of, require, require_close
-
-_USELESS = Lag("v", 1)
+from ident_engine.testing.bench import (
+    TRUE_LAGS,
+    USELESS_LAG,
+    plant,
+    problem_of,
+    require,
+    require_close,
+)
 
 
 def proposes_only_what_is_known(generator: RegressorGenerator, engine: Engine) -> None:
@@ -75,7 +80,7 @@ def ranks_true_columns_first(ordering: Ordering, engine: Engine) -> None:
 
 def _trained(engine: Engine, family: str = "mlp") -> Result:
     step = {"use": "ident-engine/train", "family": f"ident-engine/{family}", "units": 1}
-    return engine.identify(plant(), steps=[step], max_lag=1, keep=[_USELESS], effort="quick")
+    return engine.identify(plant(), steps=[step], max_lag=1, keep=[USELESS_LAG], effort="quick")
 
 
 def _outcome(study: Study) -> tuple[object, ...]:
@@ -93,7 +98,7 @@ def makes_the_next_study(step: Step, engine: Engine) -> None:
     require(_outcome(first) == _outcome(second), "two runs from the same seeds differ")
     require(first.trail.entries[: len(study.trail)] == study.trail.entries, "it rewrites the trail")
     state = first.states["y"]
-    require(_USELESS in lags_of(state.regressors), "it drops a regressor of settings.keep")
+    require(USELESS_LAG in lags_of(state.regressors), "it drops a regressor of settings.keep")
 
 
 def identifies_a_plain_plant(identify: Callable[..., Result], engine: Engine) -> None:

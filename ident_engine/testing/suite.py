@@ -100,5 +100,9 @@ def checks(
     return [
         Check(listing, rule, engine, (options or {}).get(listing.name, {}))
         for listing in listings
-        for rule in _RULES[listing.kind] + (can_be_sent_and_saved,) * (listing.kind != "procedure")
+        for rule in _rules(listing.kind)
     ]
+
+
+def _rules(kind: str) -> tuple[Rule, ...]:
+    return _RULES[kind] if kind == "procedure" else (*_RULES[kind], can_be_sent_and_saved)

@@ -40,15 +40,14 @@ class Score:
         regressors = larger.problem.regressors
         extra = [k for k, each in enumerate(regressors) if each not in smaller.problem.regressors]
         if extra:
-            p_value = min(
-                len(extra) * float(self.scan(smaller, larger.problem.x[:, extra]).min()), 1
-            )
+            smallest = float(self.scan(smaller, larger.problem.x[:, extra]).min())
+            p_value = min(len(extra) * smallest, 1)
         else:
             p_value = _more_units(smaller)
         level = self.level / trial.alternatives
         return Verdict(
             keep_larger=bool(p_value < level),
-            statistic=float(-np.log10(max(p_value, _SMALLEST_P))) + 0.0,
+            statistic=float(-np.log10(max(p_value, _SMALLEST_P))) + 0.0,  # never -0.0
             threshold=float(-np.log10(level)),
             p_value=p_value,
         )

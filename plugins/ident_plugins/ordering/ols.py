@@ -16,50 +16,51 @@ class OrthogonalLeastSquares:
         """One pass over the columns per stage: they are not orthogonalised, only their norms are,
         until a norm needs computing afresh. So nearly dependent columns keep their accuracy."""
         limit = min(limit, *columns.shape)
+        # Squared norms: of each column's part beside the basis, and as last computed afresh.
         norms = np.einsum("ij,ij->j", columns, columns)
         floor, fresh = DEPENDENT**2 * norms, norms.copy()
-        open_ = norms > 0
+        eligible = norms > 0
         residual, overlaps = target.copy(), target @ columns
         basis = np.empty((limit, len(target)))
         order, sse, owned = [], [float(target @ target)], False
         for stage in range(limit):
-            if _has_stale(norms, fresh, open_):
-                stale = np.flatnonzero(open_ & (norms < _STALE * fresh))
+            if _has_stale(norms, fresh, eligible):
+                stale = np.flatnonzero(eligible & (norms < _STALE * fresh))
                 columns, owned = columns if owned else columns.copy(order="F"), True
                 columns[:, stale] = renewed = beside(basis[:stage], columns[:, stale])
                 norms[stale] = fresh[stale] = np.einsum("ij,ij->j", renewed, renewed)
                 overlaps[stale] = residual @ renewed
-                open_ &= norms > floor
-            if (best := _best(overlaps, norms, open_)) < 0:
+                eligible &= norms > floor
+            if (best := _best(overlaps, norms, eligible)) < 0:
                 break
             basis[stage] = columns[:, best]
             explained = _take(basis, stage, residual)
             shares = basis[stage] @ columns
             overlaps -= explained * shares
             norms -= shares * shares
-            open_[best] = False
+            eligible[best] = False
             order.append(best)
             sse.append(float(residual @ residual))
         return Ranking(np.array(order, dtype=np.int64), np.array(sse))
 
 
 @compiled
-def _has_stale(norms: Array, fresh: Array, open_: Mask) -> bool:
+def _has_stale(norms: Array, fresh: Array, eligible: Mask) -> bool:
     found = False
     for j in range(len(norms)):
-        found |= open_[j] and norms[j] < _STALE * fresh[j]
+        found |= eligible[j] and norms[j] < _STALE * fresh[j]
     return found
 
 
 @compiled
-def _best(overlaps: Array, norms: Array, open_: Mask) -> int:
-    """The first of the open columns that gain the most, or -1 if none is open."""
+def _best(overlaps: Array, norms: Array, eligible: Mask) -> int:
+    """The first of the eligible columns that gain the most, or -1 if there is none."""
     most = 0.0
     for j in range(len(norms)):
-        if open_[j]:
+        if eligible[j]:
             most = max(most, overlaps[j] ** 2 / norms[j])
     for j in range(len(norms)):
-        if open_[j] and overlaps[j] ** 2 / norms[j] >= most * (1 - 1e-9):
+        if eligible[j] and overlaps[j] ** 2 / norms[j] >= most * (1 - 1e-9):
             return j
     return -1
 

@@ -18,13 +18,14 @@ class ResidualBased:
     def rank(self, columns: Array, target: Array, limit: int) -> Ranking:
         limit = min(limit, *columns.shape)
         norms = np.einsum("ij,ij->j", columns, columns)
-        open_, overlaps, residual = norms > 0, target @ columns, target.copy()
+        untried, overlaps, residual = norms > 0, target @ columns, target.copy()
         basis = np.empty((limit, len(target)))
         order: list[int] = []
         sse = [float(target @ target)]
-        while len(order) < limit and open_.any():
-            best = int(np.argmax(np.where(open_, overlaps**2, -1.0) / np.where(open_, norms, 1.0)))
-            open_[best] = False
+        while len(order) < limit and untried.any():
+            gains = np.where(untried, overlaps**2, -1.0) / np.where(untried, norms, 1.0)
+            best = int(np.argmax(gains))
+            untried[best] = False
             own = beside(basis[: len(order)], columns[:, best])
             if own @ own > DEPENDENT**2 * norms[best]:
                 overlaps -= overlaps[best] / norms[best] * (columns[:, best] @ columns)

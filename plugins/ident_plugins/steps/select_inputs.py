@@ -7,11 +7,13 @@ from attrs.validators import gt, lt
 from ident_engine.errors import RecipeError
 from ident_engine.toolkit import (
     Array,
+    Blinds,
     Cell,
     Context,
     Fit,
     Fitter,
     ModelStep,
+    Problem,
     Scheme,
     Sensitivity,
     Split,
@@ -23,9 +25,10 @@ from ident_engine.toolkit import (
     part,
     part_name,
     row_losses,
+    run_on,
     splits_of,
 )
-from ident_plugins.steps.significance import Blinds, Resampled, rise_p_value
+from ident_plugins.steps.significance import Resampled, rise_p_value
 
 _ALL_NINE = ("maxd", "mind", "maxdm", "mindm", "avgd", "avgdm", "avgl", "avglm", "sbp")
 
@@ -49,15 +52,7 @@ class SelectInputs(ModelStep):
 
     def run_target(self, study: Study, target: str, context: Context) -> Study:
         fitter = self.fitter(context)
-        problem = current_problem(study, target, self.family)
-        if (
-            not offers(self.sensitivity, Blinds)
-            and len(self.scheme.splits(problem, fitter.rng)) < 2
-        ):
-            raise RecipeError(
-                f"{part_name(self.sensitivity)} takes its p-value from the spread over several "
-                f"splits, and {part_name(self.scheme)} makes one. Use v-fold, or decide by sbp."
-            )
+        self._require_p_values(current_problem(study, target, self.family), fitter)
         study, fit = self._sized(study, self.current_fit(study, target, fitter), context)
         splits = list(splits_of(self.scheme, fit, fitter))
         current = self._resampled(fit, splits, fitter, context)
@@ -65,8 +60,8 @@ class SelectInputs(ModelStep):
             regressors = current.fit.problem.regressors
             p_values = self._p_values(current)
             table = self._table(current, p_values)
-            open_ = [k for k, each in enumerate(regressors) if each not in study.settings.keep]
-            weakest = max(open_, key=lambda index: p_values[0, index], default=None)
+            free = [k for k, each in enumerate(regressors) if each not in study.settings.keep]
+            weakest = max(free, key=lambda index: p_values[0, index], default=None)
             if weakest is None or p_values[0, weakest] < self.level:
                 decision = f"{part_name(self.sensitivity)} keeps {names(study, regressors)}"
                 study = study.noting(target, decision, table, topic="sensitivity")
@@ -82,15 +77,24 @@ class SelectInputs(ModelStep):
             current = reduced
         return study.with_fit(fitter.on_all_rows(current.fit))
 
+    def _require_p_values(self, problem: Problem, fitter: Fitter) -> None:
+        if (
+            not offers(self.sensitivity, Blinds)
+            and len(self.scheme.splits(problem, fitter.rng)) < 2
+        ):
+            raise RecipeError(
+                f"{part_name(self.sensitivity)} takes its p-value from the spread over several "
+                f"splits, and {part_name(self.scheme)} makes one. Use v-fold, or decide by sbp."
+            )
+
     def _sized(self, study: Study, fit: Fit, context: Context) -> tuple[Study, Fit]:
         """The fit after the `size` step, which sees this target alone, on the same rows."""
         if self.size is None:
             return study, fit
         target = fit.problem.target
-        alone = {target: study.with_fit(fit).states[target]}
-        sized = self.size.run(attrs.evolve(study, states=alone, step="size"), context)
-        study = attrs.evolve(sized, states={**study.states, **sized.states}, step=study.step)
-        chosen = sized.states[target].fit or fit
+        sized = run_on(attrs.evolve(study.with_fit(fit), step="size"), target, [self.size], context)
+        study = attrs.evolve(sized, step=study.step)
+        chosen = study.states[target].fit or fit
         if chosen.rows != fit.rows:
             chosen = chosen.on(chosen.problem.on_rows(fit.problem.rows))
         return study, chosen

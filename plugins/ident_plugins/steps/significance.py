@@ -1,7 +1,7 @@
 """Whether an input matters, from a fit's refits on the splits of a resampling scheme."""
 
 from collections.abc import Sequence
-from typing import Protocol, Self, runtime_checkable
+from typing import Self
 
 import attrs
 import numpy as np
@@ -23,14 +23,6 @@ from ident_engine.toolkit import (
 )
 
 _FEWEST_BATCHES = 20
-
-
-@runtime_checkable
-class Blinds(Protocol):
-    """A sensitivity that can be tested on held-out rows. Fallback: its spread over the refits."""
-
-    def blinded(self, problem: Problem, index: int) -> Problem:
-        """The problem without what only the regressor `index` tells."""
 
 
 @attrs.frozen(eq=False)

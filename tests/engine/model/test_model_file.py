@@ -39,6 +39,9 @@ def test_a_loaded_model_is_the_same_and_saves_the_same_bytes(model, path, arx):
         (lambda document: document["targets"][0]["parameters"].append(1.0), "parameters"),
         (lambda document: document["targets"][0].update(units=3), "parameters"),
         (lambda document: document["targets"][0].update(y_scale=float("nan")), "finite"),
+        (lambda document: document["targets"][0].update(y_center=-1e308), "too large"),
+        (lambda document: document["channels"]["y"].update(high=1e308), "too large"),
+        (lambda document: document["targets"][0].update(x_scale=[1e-308] * 4), "divides by zero"),
         (lambda document: document["targets"][0]["x_scale"].pop(), "scaling"),
         (lambda document: document["targets"][0]["regressors"][0][0].update(lag=-1), "negative"),
         (lambda document: document["targets"][0]["regressors"][0][0].update(lag=10**9), "limit"),
@@ -49,6 +52,21 @@ def test_a_damaged_or_newer_file_is_refused(path, damage, message):
     path.write_text(json.dumps(document))
     with pytest.raises(ie.ModelFileError, match=message):
         ie.load(path)
+
+
+@pytest.mark.parametrize("unit", [1e-100, 1e100])
+def test_a_model_in_extreme_units_loads_and_gets_the_same_checks(
+    engine, arx_columns, tmp_path, unit
+):
+    def correlations(unit):
+        columns = {name: unit * values for name, values in arx_columns.items()}
+        data = ie.Dataset.from_arrays(columns, targets="y")
+        engine.identify(data, steps=["train:family=linear"], max_lag=1).model.save(tmp_path / "m")
+        checks = engine.load(tmp_path / "m").validate(data).targets["y"].checks
+        return [check.worst.excess for check in checks]
+
+    for found, wanted in zip(correlations(unit), correlations(1.0), strict=True):
+        np.testing.assert_allclose(found, wanted, atol=1e-5)
 
 
 def test_a_truncated_file_is_refused(cli, path):

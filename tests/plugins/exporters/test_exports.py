@@ -1,6 +1,7 @@
 """Each export is built and run, and must equal `simulate`."""
 
 import ctypes
+import pickle
 import shutil
 import subprocess
 
@@ -163,6 +164,20 @@ def test_casadi_differentiates_the_step_as_linearize_does(model):
     a, b, c, d = linear.matrices
     found = casadi.Function("slopes", [x, u], [slopes])(*at).full()
     np.testing.assert_allclose(found, np.block([[a, b], [c, d]]), atol=1e-9)
+
+
+def test_a_model_has_the_exporters_of_its_engine(engine, announcing, arx, tmp_path):
+    class Names:
+        def export(self, model):
+            return " ".join(model.channels)
+
+    extended = engine.with_plugins({"host": announcing("exporter", names=Names)})
+    model = fitted(extended, arx, "linear")
+    model.save(tmp_path / "m.json")
+    assert model.export("names") == extended.load(tmp_path / "m.json").export("names") == "y u"
+    assert pickle.loads(pickle.dumps(model)).export("c") == model.export("c")
+    with pytest.raises(ie.RecipeError, match="no exporter 'names'"):
+        engine.load(tmp_path / "m.json").export("names")
 
 
 def test_the_command_takes_options_and_refuses_bad_ones(cli, engine, arx):
