@@ -1,4 +1,8 @@
-"""Reading measurements: file -> `Table` of cells -> `Channels` of numbers -> `Dataset`."""
+"""Reading measurements: file -> `Table` of cells -> `Channels` of numbers -> `Dataset`.
+
+`formats` and `memory` make tables, text through `delimited`. `channels` picks the columns,
+`timing` puts their rows on a grid, and `assembly` joins the records.
+"""
 
 from collections.abc import Sequence
 

@@ -4,17 +4,14 @@ import functools
 import math
 import re
 import unicodedata
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from numbers import Number
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ident_engine.arrays import Array
-from ident_engine.errors import DataError
 from ident_engine.reading.dates import STAMP
-from ident_engine.reading.table import Column, Table
 
 Kind = Literal["number", "date", "text", "empty"]
 
@@ -32,9 +29,8 @@ _SPELLING = {
     )
     for mark, group in (".,", ",.")
 }
-_SPOILT = re.compile(
-    r"[^\w]{0,3}\d+[.,]\d+\D{0,8}"
-)  # 1.5 V, (1.5), <0.1: no number, but meant as one
+# 1.5 V, (1.5), <0.1: no number, but meant as one.
+_SPOILT = re.compile(r"[^\w]{0,3}\d+[.,]\d+\D{0,8}")
 _TYPOGRAPHY = str.maketrans("\u2212\u2013\u2019", "--'")
 _PLAIN = {
     ".": str.maketrans("d", "e", ", '%"),
@@ -74,6 +70,11 @@ def decimal_mark(texts: Iterable[str]) -> str | None:
     return None if votes == 0 else "." if votes > 0 else ","
 
 
+def lone_number(text: str) -> float | None:
+    """The `number` of a text that has no column to show its decimal mark."""
+    return number(text, decimal_mark([text]) or ".")
+
+
 def filled(cells: NDArray[Any]) -> NDArray[np.bool_]:
     """Which cells are not NaN or NaT."""
     return np.asarray(cells == cells)
@@ -87,12 +88,12 @@ def sample(cells: NDArray[Any]) -> NDArray[Any]:
     return sample(cells) if len(cells) > _SAMPLE else cells
 
 
-def column_kind(column: Column) -> Kind:
+def column_kind(cells: NDArray[Any]) -> Kind:
     """What a column is meant to hold. A few words, however often repeated, do not make it text."""
-    if column.cells.dtype.kind in "cV":
+    if cells.dtype.kind in "cV":
         return "text"
-    cells = sample(column.cells)
-    if column.cells.dtype.kind not in "OUST" and len(cells):
+    cells = sample(cells)
+    if cells.dtype.kind not in "OUST" and len(cells):
         return "date" if cells.dtype.kind in "mM" else "number"
     kinds = [cell_kind(cell) for cell in cells]
     numbers, dates = kinds.count("number"), kinds.count("date")
@@ -103,49 +104,3 @@ def column_kind(column: Column) -> Kind:
     if numbers + spoilt >= max(1, len(words) - spoilt):
         return "number"
     return "text" if words or dates else "empty"
-
-
-def numbers(
-    table: Table, column: Column, missing: Collection[str] = (), *, strict: bool = True
-) -> Array:
-    """A column as floats, (rows,), which may share its memory. The words in `missing` are NaN.
-
-    Other text is an error if `strict`, and otherwise NaN as well.
-    """
-    if column.cells.dtype.kind in "biuf":
-        return column.cells.astype(float, copy=False)
-    cells = column.cells.tolist() if column.cells.dtype.kind == "O" else column.cells.astype(str)
-    texts = {cell for cell in cells if isinstance(cell, str)}
-    mark = _column_mark(table, column, texts, strict)
-    known = {text: number(text, mark) for text in texts}
-    gaps = {word.casefold() for word in missing}
-    values = np.full(len(cells), np.nan)
-    for row, cell in enumerate(cells):
-        if isinstance(cell, float):
-            values[row] = cell
-        elif (
-            value := known[cell] if isinstance(cell, str) else number(str(cell), ".")
-        ) is not None:
-            values[row] = value
-        elif strict and (text := str(cell).strip()).casefold() not in gaps:
-            raise DataError(
-                f"{table.where(row)}: column {column.name!r} holds {text[:60]!r}, which is not a "
-                f"number. Correct it, or if it marks a bad sample add --missing {text[:60]!r}."
-            )
-    return values
-
-
-def _column_mark(table: Table, column: Column, texts: Collection[str], strict: bool) -> str:
-    """The column's decimal mark: as the user said, or as its cells or else the file's show."""
-    if table.decimal_is_given and table.decimal:
-        return table.decimal
-    if mark := decimal_mark(text for text in texts if "," in text or "." in text) or table.decimal:
-        return mark
-    doubtful = {text for text in texts if "," in text and number(text, ",") is not None}
-    if doubtful and strict:
-        row, text = next(item for item in enumerate(column.cells) if str(item[1]) in doubtful)
-        raise DataError(
-            f"{table.where(row)}: the comma in {str(text)!r} (column {column.name!r}) may mark "
-            "decimals or thousands. Say which with --decimal ',' or --decimal '.'."
-        )
-    return "."

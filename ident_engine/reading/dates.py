@@ -10,9 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ident_engine.arrays import Array
-from ident_engine.errors import DataError
-from ident_engine.reading.table import Column, Table
+from ident_engine.arrays import Array, IntArray
 
 DAY_SECONDS = 86400.0
 
@@ -30,6 +28,9 @@ STAMP = re.compile(
 )
 _TIME_OF_DAY = re.compile(_CLOCK, re.IGNORECASE | re.ASCII)
 FIXED_WIDTH = re.compile(r"[-/.\d]{10}[T ]\d\d:\d\d(:\d\d(\.\d{1,6})?)?Z?", re.ASCII)
+_CLOCK_START = len("2024-01-31 ")
+# What each byte of 08:15:00.123456 counts.
+_MICROSECONDS = (36e9, 36e8, 0, 6e8, 6e7, 0, 1e7, 1e6, 0, 1e5, 1e4, 1e3, 100, 10, 1)
 _ORDERS = {None: ("dmy", "mdy", "ymd"), True: ("dmy",), False: ("mdy",)}
 _EPOCH = datetime.date(1970, 1, 1)
 
@@ -41,9 +42,9 @@ def is_time_of_day(text: str) -> bool:
     )
 
 
-def time_of_day(column: Column) -> Array:
+def time_of_day(cells: NDArray[Any]) -> Array:
     """Seconds since midnight, (rows,), with NaN for any other cell."""
-    return _each(column.cells, _clock_seconds)
+    return _each(cells, _clock_seconds)
 
 
 def unwrapped(seconds: Array) -> Array:
@@ -55,35 +56,29 @@ def unwrapped(seconds: Array) -> Array:
     return result
 
 
-def date_seconds(table: Table, column: Column, clock: Array | float = 0.0) -> Array:
+def date_readings(
+    cells: NDArray[Any], day_first: bool | None, clock: Array | float = 0.0
+) -> list[Array]:
     """Seconds from the first date, plus `clock`: (rows,), with NaN for a cell that is no date.
 
-    Unless the table says so, the order of day and month is the one that gives more even steps.
+    Unless `day_first` says so, the order of day and month is the one that gives more even steps.
+    There is a reading for each order that does equally well.
     """
-    if column.cells.dtype.kind in "mM":
-        return _elapsed(column.cells) + clock
+    if cells.dtype.kind in "mM":
+        return [_elapsed(cells) + clock]
     import pandas as pd
 
-    if any(re.match(r"\d{4}-\d\d-\d\d", str(cell)) for cell in column.cells[:5]):
+    if any(re.match(r"\d{4}-\d\d-\d\d", str(cell)) for cell in cells[:5]):
         with suppress(ValueError, TypeError, OverflowError):
-            stamps = pd.to_datetime(column.cells, format="ISO8601", utc=True, cache=False)
-            return _elapsed(stamps.tz_convert(None).to_numpy()) + clock
-    days, times = np.frompyfunc(_day_and_clock, 1, 2)(column.cells)
-    within_day = _each(times, _clock_seconds) + clock
+            stamps = pd.to_datetime(cells, format="ISO8601", utc=True, cache=False)
+            return [_elapsed(stamps.tz_convert(None).to_numpy()) + clock]
+    days, times = np.frompyfunc(day_and_clock, 1, 2)(cells)
+    within_day = time_of_day(times) + clock
     readings = [
-        _from_first(_each(days, _day_seconds, order)) + within_day
-        for order in _ORDERS[table.day_first]
+        from_first(_each(days, _day_seconds, order)) + within_day for order in _ORDERS[day_first]
     ]
     faults = [(np.isnan(seconds).sum(), uneven_steps(seconds)) for seconds in readings]
-    best, *rivals = (item for item, f in zip(readings, faults, strict=True) if f == min(faults))
-    for rival in rivals:
-        differs = np.flatnonzero(np.abs(rival - best) > 0)
-        if len(differs) and "." not in days[differs[0]]:  # with points, the day is always first
-            raise DataError(
-                f"{table.where(differs[0])}: the date {days[differs[0]]!r} in column "
-                f"{column.name!r} can be read in two ways. Add --day-first or --month-first."
-            )
-    return best
+    return [item for item, fault in zip(readings, faults, strict=True) if fault == min(faults)]
 
 
 def fixed_width_stamps(cells: NDArray[np.bytes_], day_first: bool | None) -> NDArray[Any] | None:
@@ -95,33 +90,39 @@ def fixed_width_stamps(cells: NDArray[np.bytes_], day_first: bool | None) -> NDA
     if not FIXED_WIDTH.fullmatch(cells[0].decode("latin-1")):
         return None
     text = np.ascontiguousarray(cells).view(np.uint8).reshape(len(cells), -1)
-    places = [36_000_000_000, 3_600_000_000, 0, 600_000_000, 60_000_000, 0, 10**7, 10**6, 0]
-    places += [10**power for power in reversed(range(6))]
+    micros = _clock_microseconds(text, len(cells[0].rstrip(b"Z")))
+    if micros is None:
+        return None
+    head, rest = text[:, :8].view(np.uint64)[:, 0], text[:, 8:10].view(np.uint16)[:, 0]
+    starts = np.flatnonzero(np.r_[True, (head[1:] != head[:-1]) | (rest[1:] != rest[:-1])])
+    days = [cell[:10].decode() for cell in cells[starts]]
+    for order in _ORDERS[day_first]:
+        seconds = np.array([_day_seconds(day, order) for day in days])
+        if seconds[0] > 0 and (np.diff(seconds) == DAY_SECONDS).all():
+            micros += np.repeat(seconds.astype(np.int64) * 10**6, np.diff(starts, append=len(text)))
+            return micros.view("M8[us]")
+    return None
+
+
+def _clock_microseconds(text: NDArray[np.uint8], end: int) -> IntArray | None:
+    """The time of day that ends at byte `end` of each row of `text`, (rows, bytes).
+
+    None unless all rows have digits where the first has, and its other bytes.
+    """
     weights = np.zeros(text.shape[1])
-    count = len(cells[0].rstrip(b"Z")) - 11
-    weights[11 : 11 + count] = places[:count]
+    weights[_CLOCK_START:end] = _MICROSECONDS[: end - _CLOCK_START]
     is_digit = (text[0] >= ord("0")) & (text[0] <= ord("9"))
     tile = 4096  # rows at a time, to stay in the cache
     least = np.tile(np.where(is_digit, np.uint8(ord("0")), text[0]), (tile, 1))
     most = np.tile(np.where(is_digit, np.uint8(9), np.uint8(0)), (tile, 1))
-    micros = np.empty(len(cells), dtype=np.int64)
-    for start in range(0, len(cells), tile):
+    micros = np.empty(len(text), dtype=np.int64)
+    for start in range(0, len(text), tile):
         block = text[start : start + tile]
         digits = block - least[: len(block)]
         if (digits > most[: len(block)]).any():
             return None
-        micros[start : start + tile] = digits[:, 11:] @ weights[11:]
-    head, rest = text[:, :8].view(np.uint64)[:, 0], text[:, 8:10].view(np.uint16)[:, 0]
-    starts = np.flatnonzero(np.r_[True, (head[1:] != head[:-1]) | (rest[1:] != rest[:-1])])
-    days = [cell[:10].decode() for cell in cells[starts]]
-    readings = [
-        np.array([_day_seconds(day, order) for day in days]) for order in _ORDERS[day_first]
-    ]
-    daily = [item for item in readings if item[0] > 0 and (np.diff(item) == DAY_SECONDS).all()]
-    if not daily:
-        return None
-    micros += np.repeat(daily[0].astype(np.int64) * 10**6, np.diff(starts, append=len(cells)))
-    return micros.view("M8[us]")
+        micros[start : start + tile] = digits.astype(float) @ weights
+    return micros
 
 
 def uneven_steps(time: Array) -> int:
@@ -131,7 +132,8 @@ def uneven_steps(time: Array) -> int:
     return int(np.count_nonzero(np.abs(steps - usual) >= 0.25 * usual))
 
 
-def _day_and_clock(cell: object) -> tuple[str, str]:
+def day_and_clock(cell: object) -> tuple[str, str]:
+    """The text of a stamp's date and of its time of day; both empty if it is no stamp."""
     text = str(cell).strip()
     day, _, clock = text.rpartition(" ")
     if clock[2:3] == ":" and day[-1:].isdigit():  # the usual form, without the pattern's cost
@@ -146,7 +148,8 @@ def _elapsed(stamps: NDArray[Any]) -> Array:
     return np.asarray((stamps - stamps[np.argmax(~np.isnat(stamps))]) / np.timedelta64(1, "s"))
 
 
-def _from_first(seconds: Array) -> Array:
+def from_first(seconds: Array) -> Array:
+    """`seconds` counted from the first that is known."""
     return np.asarray(seconds - seconds[np.argmax(np.isfinite(seconds))])
 
 
@@ -162,11 +165,8 @@ def _clock_seconds(text: str) -> float:
     match = _TIME_OF_DAY.fullmatch(text)
     if not match:
         return math.nan
-    hours, minutes, fraction = (
-        int(match["h"]),
-        int(match["m"]),
-        float(f"0.{match['fraction'] or 0}"),
-    )
+    hours, minutes = int(match["h"]), int(match["m"])
+    fraction = float(f"0.{match['fraction'] or 0}")
     if match["s"] is None and match["fraction"]:  # 12:34.5 is minutes and seconds
         return 60 * hours + minutes + fraction
     if match["half"]:

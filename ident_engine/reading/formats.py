@@ -1,14 +1,12 @@
 """Files as tables: the format is told by the first bytes, and a library reads it."""
 
-import csv
 import gzip
 import io
 import mmap
 import os
 import re
 import sys
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -16,15 +14,14 @@ from typing import Any
 import attrs
 from numpy.typing import NDArray
 
-from ident_engine.data.names import matches
-from ident_engine.errors import DataError, IdentError, suggestion
+from ident_engine.errors import DataError, IdentError
 from ident_engine.files import PathLike, read_limited, read_stream
 from ident_engine.quiet import ignoring
-from ident_engine.reading.memory import frame_table
-from ident_engine.reading.request import Dialect, stated_step
-from ident_engine.reading.table import COLUMNS, Content, Table, named_columns
+from ident_engine.reading.memory import frame_table, variable_table
+from ident_engine.reading.request import Dialect
+from ident_engine.reading.table import Content, Table
 from ident_engine.reading.variables import HDF5, mat_variables, numpy_variables
-from ident_engine.text import listing
+from ident_engine.reading.workbook import sheet_text
 
 DATA_FILE_BYTES = 2_000_000_000
 
@@ -77,13 +74,13 @@ def _table(
 
             return frame_table(name, pd.read_parquet(io.BytesIO(data), engine="pyarrow"))
     if (variables := _variables(name, data)) is not None:
-        return _variable_table(name, variables, wanted)
+        return variable_table(name, variables, wanted)
     from ident_engine.reading.delimited import read_delimited
 
     if not data[:8].startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         return read_delimited(name, data, dialect, wanted, file)
     with _library(name, "workbook"):
-        sheet, text, notes = _sheet_text(name, data, dialect.sheet)
+        sheet, text, notes = sheet_text(name, data, dialect.sheet)
     as_text = attrs.evolve(dialect, separator="\t", encoding="utf-8")
     table = read_delimited(f"{name} (sheet {sheet!r})", text.encode(), as_text, wanted)
     return attrs.evolve(table, notes=notes + table.notes)
@@ -108,43 +105,6 @@ def _library(name: str, form: str) -> Iterator[None]:
         ) from None
 
 
-def _sheet_text(
-    name: str, data: Content, choice: str | int | None
-) -> tuple[str, str, tuple[str, ...]]:
-    """The name and tab-separated text of the chosen sheet, or else of the first with a table."""
-    from python_calamine import CalamineWorkbook
-
-    book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-    names = book.sheet_names
-    if choice is not None:
-        numbered = [item for at, item in enumerate(names, 1) if str(at) == str(choice)]
-        if not (chosen := matches(str(choice), names) or numbered):
-            raise DataError(f"{name} has no sheet {choice!r}. {suggestion(str(choice), names)}")
-        names = chosen[:1]
-    sheets = {item: book.get_sheet_by_name(item).to_python(skip_empty_area=False) for item in names}
-    sizes = {
-        item: sum(
-            any(not isinstance(cell, str) or cell[-1:].isdigit() for cell in row) for row in rows
-        )
-        for item, rows in sheets.items()
-    }
-    sheet, *others = (item for item in names if sizes[item] >= 0.2 * max(sizes.values()))
-    text = io.StringIO()
-    csv.writer(text, delimiter="\t", lineterminator="\n").writerows(
-        [_sheet_cell(cell) for cell in row] for row in sheets[sheet]
-    )
-    note = f"Read sheet {sheet!r}, not {listing(map(repr, others))}; choose with --sheet."
-    return sheet, text.getvalue(), (note,) if others else ()
-
-
-def _sheet_cell(cell: object) -> str:
-    if isinstance(cell, float):
-        # A fourth decimal keeps 1.234 from reading as a thousand beside text with decimal commas.
-        text = repr(cell).removesuffix(".0")
-        return text + "0" if text[-4:-3] == "." and "e" not in text else text
-    return " ".join(str(cell).split())
-
-
 def _variables(name: str, data: Content) -> dict[str, NDArray[Any]] | None:
     """The arrays of a NumPy, MAT or HDF5 file by name; None for any other file."""
     start = data[:520]
@@ -156,45 +116,3 @@ def _variables(name: str, data: Content) -> dict[str, NDArray[Any]] | None:
         with _library(name, "MAT"):
             return mat_variables(data[:])
     return None
-
-
-def _variable_table(
-    name: str, variables: Mapping[str, NDArray[Any]], wanted: Sequence[str]
-) -> Table:
-    """The arrays of one length as columns. A matrix's longer side is its samples."""
-    vectors: list[tuple[str, NDArray[Any]]] = []
-    notes = []
-    for key, array in variables.items():
-        if array.ndim == 1 and len(array):
-            vectors.append((key, array))
-        elif array.ndim == 2 and 0 < min(array.shape) <= COLUMNS:
-            columns = array.T if array.shape[0] >= array.shape[1] else array
-            vectors += [(f"{key}{at}" if key else "", c) for at, c in enumerate(columns, 1)]
-            if columns is array:
-                notes.append(
-                    f"{key or 'The array'} is {array.shape}: each row is taken as a channel."
-                )
-    if not vectors:
-        raise DataError(
-            f"{name} holds no vectors or matrices of numbers. Save the channels as such."
-        )
-    lengths = {key: len(vector) for key, vector in vectors}
-    weights = Counter[int]()
-    for _, vector in vectors:
-        weights[len(vector)] += len(vector)
-    asked = (lengths[found[0]] for item in wanted if (found := matches(item, lengths)))
-    length = next(asked, weights.most_common(1)[0][0])
-    aside = [f"{key!r} ({size:,} samples)" for key, size in lengths.items() if size != length]
-    aside += [
-        f"{key!r} ({'a single value' if array.ndim == 0 else 'no vector or matrix'})"
-        for key, array in variables.items()
-        if array.ndim not in (1, 2)
-    ]
-    scalars = {k: float(a) for k, a in variables.items() if a.ndim == 0 and a.dtype.kind in "iuf"}
-    kept = [item for item in vectors if len(item[1]) == length]
-    return Table(
-        name=name,
-        columns=named_columns((key for key, _ in kept), (vector for _, vector in kept)),
-        step=stated_step({key.rpartition(".")[2]: value for key, value in scalars.items()}),
-        notes=(*notes, *([f"Set aside {listing(aside)}."] if aside else [])),
-    )

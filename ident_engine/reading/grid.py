@@ -3,16 +3,14 @@
 import attrs
 import numpy as np
 
-from ident_engine.arrays import Array, IntArray, Mask
+from ident_engine.arrays import Array, IntArray
 from ident_engine.errors import DataError
 from ident_engine.reading.cells import sample
 from ident_engine.reading.clock import Clock
-from ident_engine.reading.request import Step
+from ident_engine.reading.sample_time import SampleTime
 from ident_engine.reading.table import Table
 
-SKIPPED_SAMPLES = 1_000_000
-"""A record may skip this many samples, or ten for each of its rows if that is more."""
-
+_LONG_PAUSE = 3  # samples: after a longer step the clock may resume at any phase
 _JITTER = 0.35  # of a sample time: a step further off than this is odd
 _ODD_SHARE = 0.05  # of the steps: more odd ones than this is irregular time
 _DRIFT = 0.08  # of a sample time: a stretch whose mean step is further off has another rate
@@ -29,6 +27,11 @@ class Grid:
 
     step: float | None
     slots: IntArray | None = None
+
+
+def most_samples(rows: int) -> int:
+    """A record may skip a million samples, or ten for each of its `rows` if that is more."""
+    return rows + max(1_000_000, 10 * rows)
 
 
 def completed(table: Table, clock: Clock) -> tuple[Clock, int]:
@@ -53,11 +56,11 @@ def require_forward(table: Table, clock: Clock, *, repeats: bool = False) -> Non
     later, earlier = clock.time[1:], clock.time[:-1]
     if (later < earlier).any():
         row = int(np.argmax(later < earlier)) + 1
+        back = SampleTime(earlier[row - 1] - later[row - 1], clock.unit)
         raise DataError(
-            f"{table.where(row)}: time ({clock.name!r}) runs backwards, by "
-            f"{Step(earlier[row - 1] - later[row - 1], clock.unit)}. Sort the rows by time, put "
-            "each experiment in its own file, or take one part with --rows. If only the clock "
-            "was reset, add --time none; if the rows are independent cases, add --static."
+            f"{table.where(row)}: time ({clock.name!r}) runs backwards, by {back}. Sort the rows "
+            "by time, put each experiment in its own file, or take one part with --rows. If only "
+            "the clock was reset, add --time none; if the rows are independent cases, add --static."
         )
     if not repeats and (later == earlier).any():
         row = int(np.argmax(later == earlier)) + 1
@@ -71,70 +74,67 @@ def regular_grid(table: Table, clock: Clock) -> Grid:
     time = clock.time
     if len(time) < 2:
         return Grid(None)
-    steps = np.diff(time)
+    steps, span = np.diff(time), time[-1] - time[0]
     if steps.max() < 1.02 * steps.min() < np.inf:
-        return Grid(_rounded((time[-1] - time[0]) / len(steps)))
+        return Grid(_rounded(span / len(steps)))
     require_forward(table, clock)
     usual = np.quantile(sample(steps), 0.5, method="lower")
-    usual = steps.mean(where=np.abs(steps - usual) <= 0.5 * usual)
-    spans = steps / usual
-    if not spans.sum() < len(time) + max(SKIPPED_SAMPLES, 10 * len(time)):
+    usual = steps.mean(where=(steps >= 0.5 * usual) & (steps <= 1.5 * usual))
+    if not span / usual < most_samples(len(time)):
         row = int(np.argmax(steps))
         raise DataError(
-            f"{table.where(row + 1)}: time ({clock.name!r}) jumps by {spans[row]:,.0f} samples, "
-            "too many to keep as a gap. Put each experiment in its own file, "
+            f"{table.where(row + 1)}: time ({clock.name!r}) jumps by {steps[row] / usual:,.0f} "
+            "samples, too many to keep as a gap. Put each experiment in its own file, "
             "or take one with --rows."
         )
-    counts = _sample_counts(spans)
-    for odd, fault in (
-        (_odd_steps(spans, counts), "is irregular"),
-        (_other_rate(spans, counts), "changes its rate"),
+    excess = steps / usual - 1
+    off = np.flatnonzero((excess > _JITTER) | (excess < -_JITTER))
+    skips = _skipped_samples(excess, off)
+    for rows, fault in (
+        (_irregular_steps(excess, off, skips), "is irregular"),
+        (_other_rate(excess, off[skips > 0]), "changes its rate"),
     ):
-        if odd.any():
-            row = int(np.argmax(odd))
+        if len(rows):
             raise DataError(
-                f"{table.where(row + 1)}: time ({clock.name!r}) {fault}: this step is "
-                f"{Step(steps[row], clock.unit)} and the usual one {Step(usual, clock.unit)}. "
-                + _REMEDY
+                f"{table.where(rows.min() + 1)}: time ({clock.name!r}) {fault}: this step is "
+                f"{SampleTime(steps[rows.min()], clock.unit)} and the usual one "
+                f"{SampleTime(usual, clock.unit)}. {_REMEDY}"
             )
-    slots = np.concatenate([[0], np.cumsum(counts)])
-    short = counts <= 3  # after a long pause the clock may resume at any phase
-    step = _rounded(steps.sum(where=short) / counts.sum(where=short))
-    return Grid(step, slots if slots[-1] > len(steps) else None)
+    slots = np.ones(len(time), dtype=np.int64)
+    slots[0], slots[off + 1] = 0, 1 + skips
+    pauses = off[skips >= _LONG_PAUSE]
+    step = (span - steps[pauses].sum()) / (slots.sum() - slots[pauses + 1].sum())
+    return Grid(_rounded(step), slots.cumsum(out=slots) if skips.any() else None)
 
 
-def _sample_counts(spans: Array) -> IntArray:
-    """How many samples each step advances.
+def _skipped_samples(excess: Array, off: IntArray) -> IntArray:
+    """How many samples the steps numbered `off` skip. `excess` is each step's, over one sample.
 
-    The lateness of the rows is a staircase that rises at each skip. A running median of three
-    keeps the stairs and removes a single late row, which would otherwise look like a skip.
+    A single late row makes one step long and the next as much too short. So a step counts only
+    what neither neighbour takes back, which is a running median of three on the rows' lateness.
     """
-    late = np.concatenate([[0.0], np.cumsum(spans - 1)])
-    low, high = np.minimum(late[:-2], late[2:]), np.maximum(late[:-2], late[2:])
-    late[1:-1] = np.clip(late[1:-1], low, high)
-    return 1 + np.rint(np.diff(late)).astype(np.int64)
+    own, padded = excess[off], np.pad(excess, 1)
+    taken_back = np.clip(-padded[np.stack([off, off + 2])], np.minimum(own, 0), np.maximum(own, 0))
+    return np.asarray(np.rint(own - taken_back.sum(axis=0)), dtype=np.int64)
 
 
-def _odd_steps(spans: Array, counts: IntArray) -> Mask:
-    odd = (np.abs(spans - counts) > _JITTER) & (counts <= 3)
-    return odd if odd.sum() > max(2, _ODD_SHARE * len(odd)) else counts < 1
+def _irregular_steps(excess: Array, off: IntArray, skips: IntArray) -> IntArray:
+    """The steps that miss the grid if they are many, and otherwise those that reach no sample."""
+    odd = off[(np.abs(excess[off] - skips) > _JITTER) & (skips < _LONG_PAUSE)]
+    return odd if len(odd) > max(2, _ODD_SHARE * len(excess)) else off[skips < 0]
 
 
-def _other_rate(spans: Array, counts: IntArray) -> Mask:
-    """Where a stretch begins that skips at every step, or whose mean step is not the usual one."""
-    found = np.zeros(len(spans), dtype=bool)
-    if len(spans) >= 2 * _STRETCH:
-        found[: 1 - _STRETCH] = _window_means(counts > 1, _STRETCH) == 1
-        width = max(_STRETCH, len(spans) // 20)
-        excess = np.where(counts == 1, spans - 1, 0.0)
-        drifts = np.flatnonzero(np.abs(_window_means(excess, width)) > _DRIFT)
-        found[drifts + width // 2] = True
-    return found
-
-
-def _window_means(values: Array | Mask, width: int) -> Array:
-    sums = np.concatenate([[0], np.cumsum(values)])
-    return np.asarray((sums[width:] - sums[:-width]) / width)
+def _other_rate(excess: Array, skipping: IntArray) -> IntArray:
+    """Where a stretch begins that is `skipping` at every step, or whose mean step is unusual."""
+    if len(excess) < 2 * _STRETCH:
+        return skipping[:0]
+    starts, ends = skipping[: 1 - _STRETCH], skipping[_STRETCH - 1 :]
+    lateness = np.r_[0.0, excess]
+    lateness[skipping + 1] = 0
+    lateness.cumsum(out=lateness)
+    width = max(_STRETCH, len(excess) // 20)
+    drifts = np.flatnonzero(np.abs(lateness[width:] - lateness[:-width]) > _DRIFT * width)
+    return np.concatenate([starts[ends - starts < _STRETCH], drifts + width // 2])
 
 
 def _rounded(step: float) -> float:

@@ -79,9 +79,8 @@ def _twins(channels: Mapping[str, Array]) -> list[str]:
 def _excitation(name: str, values: Array) -> str | None:
     """Whether a signal moves too seldom, or holds too few frequencies, to reveal dynamics.
 
-     A sum of k sines is persistently exciting of order 2k: that is the rank of its lagged copies.
-    . Rank is counted at the widest step, so that a
-     signal that is merely slow does not look poor.
+    A sum of k sines is persistently exciting of order 2k: that is the rank of its lagged copies.
+    Rank is also counted at a wide step, so that a signal that is merely slow does not look poor.
     """
     known = values[np.isfinite(values)]
     moves = np.count_nonzero(np.diff(known))

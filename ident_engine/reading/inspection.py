@@ -10,13 +10,16 @@ from ident_engine.arrays import Array
 from ident_engine.data.dataset import Dataset
 from ident_engine.errors import DataError
 from ident_engine.files import PathLike
-from ident_engine.reading.assembly import Timed, on_grid, shared_step
-from ident_engine.reading.cells import numbers
-from ident_engine.reading.channels import COUNTER, Channels, extract
+from ident_engine.reading.assembly import record_notes
+from ident_engine.reading.channels import Channels, extract
 from ident_engine.reading.formats import load_tables
 from ident_engine.reading.health import find_warnings
-from ident_engine.reading.request import Dialect, Request, Step
-from ident_engine.reading.table import Column, Table
+from ident_engine.reading.memory import dataset_tables
+from ident_engine.reading.request import Dialect, Request
+from ident_engine.reading.roles import COUNTER
+from ident_engine.reading.sample_time import SampleTime
+from ident_engine.reading.table import Table, numbers
+from ident_engine.reading.timing import Timed, on_grid, shared_step
 from ident_engine.text import counted, table
 
 
@@ -65,13 +68,10 @@ class Inspection:
     def __str__(self) -> str:
         lines = []
         for item in self.records:
-            rate = (
-                f", sample time {Step(item.sample_time, item.time_unit)}"
-                if item.sample_time
-                else ""
-            )
-            source = f" (from {item.time!r})" if item.time else ""
-            lines.append(f"{item.name}: {counted(item.rows, 'row')}{rate}{source}")
+            line = f"{item.name}: {counted(item.rows, 'row')}"
+            if item.sample_time:
+                line += f", sample time {SampleTime(item.sample_time, item.time_unit)}"
+            lines.append(f"{line} (from {item.time!r})" if item.time else line)
         columns = ["channel", *attrs.fields_dict(ChannelSummary)]
         rows = [(name, *attrs.astuple(item)) for name, item in self.channels.items()]
         lines += ["", table(columns, rows), ""]
@@ -90,18 +90,17 @@ def inspect(*sources: PathLike | Dataset, **options: Any) -> Inspection:
     parts = [extract(item, request) for item in tables]
     if not any(part.values for part in parts):
         raise DataError(f"{parts[0].table.name} has no column of numbers.")
-    warnings, records, notes = [], [], []
+    warnings, records, notes, gridded = [], [], [], []
     for part in parts:
+        columns = list(part.values.values())
         try:
-            timed = on_grid(part, list(part.values.values()), request)
+            timed = on_grid(part, columns, request)
         except DataError as error:
             warnings.append(str(error))
-            timed = on_grid(
-                part, list(part.values.values()), attrs.evolve(request, static=True, resample=None)
-            )
+            timed = on_grid(part, columns, attrs.evolve(request, static=True, resample=None))
         records.append(timed)
-        prefix = f"{part.table.name}: " if len(parts) > 1 else ""
-        notes += [prefix + text for text in (*part.notes, *timed.notes)]
+        notes += record_notes(part, parts, *timed.notes)
+        gridded.append(dict(zip(part.values, timed.record.values.T, strict=True)))
         if lacking := [name for other in parts for name in other.values if name not in part.values]:
             warnings.append(f"{part.table.name} has no {lacking[0]!r}, which another record has.")
     try:
@@ -110,18 +109,13 @@ def inspect(*sources: PathLike | Dataset, **options: Any) -> Inspection:
         step = None
         warnings.append(str(error))
     targets = [parts[0].found[name] for name in request.targets]
+    sample_time = step.size if step else None
     warnings += find_warnings(
-        [
-            dict(zip(p.values, r.record.values.T, strict=True))
-            for p, r in zip(parts, records, strict=True)
-        ],
-        targets=targets,
-        static=request.static,
-        sample_time=step.size if step else None,
+        gridded, targets=targets, static=request.static, sample_time=sample_time
     )
     return Inspection(
         rows=sum(len(part.table) for part in parts),
-        sample_time=step.size if step else None,
+        sample_time=sample_time,
         time_unit=step.unit if step else "",
         records=tuple(map(_record_summary, parts, records)),
         channels=_channel_summaries(parts, targets),
@@ -137,23 +131,11 @@ def _tables(
     spelling = attrs.fields_dict(Dialect)
     asked = {key: value for key, value in options.items() if key not in spelling}
     if len(sources) == 1 and isinstance(data := sources[0], Dataset):
-        step = Step(data.sample_time, data.time_unit) if data.sample_time else None
-        tables = [
-            Table(
-                name=record.name,
-                columns=tuple(
-                    Column(name, values, data.units.get(name, ""))
-                    for name, values in zip(data.channels, record.values.T, strict=True)
-                ),
-                step=step,
-            )
-            for record in data.records
-        ]
         settled = {"targets": data.targets, "inputs": data.inputs, "static": data.static}
-        return tables, Request(**{**settled, "missing": "none", **asked})
+        return dataset_tables(data), Request(**{**settled, "missing": "none", **asked})
     request = Request(**asked)
     dialect = Dialect(**{key: value for key, value in options.items() if key in spelling})
-    return load_tables(sources, dialect, request.required), request
+    return load_tables(sources, dialect, request.required + request.optional), request
 
 
 def _record_summary(part: Channels, timed: Timed) -> RecordSummary:

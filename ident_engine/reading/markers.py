@@ -1,11 +1,13 @@
 """Tells a logger's marker for a bad sample, such as -9999, from a level that the signal took."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 import numpy as np
 
 from ident_engine.arrays import Array, Mask
+from ident_engine.reading.cells import lone_number
+from ident_engine.text import counted
 
 _NINES = re.compile(r"-?(9{3,}(\.9+|\.25)?|9\.9{3,}e\+\d+|[\d.]+e\+([3-9]\d|\d{3}))")
 _CODES = {-99, -99.9, -99.99, -127, -888, -8888, 8888, -32768, -32767, 32767, 65535}
@@ -15,21 +17,33 @@ _PROBE_ROWS = 20_000
 _EFFECT_ROWS = 4000
 
 
-def find_markers(values: Array, witnesses: Iterable[Array]) -> tuple[list[float], list[float]]:
-    """The markers in `values`, (rows,), and the values that are as far out but may be real.
+def without_markers(
+    name: str, values: Array, missing: Collection[str], witnesses: Iterable[Array]
+) -> tuple[Array, list[str]]:
+    """A channel, (rows,), with NaN for infinities, `missing` values and markers; and the notes.
 
     A marker is spelled like one and lies far outside the other values. Unless it is a run of
     nines, it counts as real when one of the `witnesses`, the record's other channels, responds.
     """
-    suspects = list(_suspects(values))
+    if np.isinf(values).any():
+        values = np.where(np.isinf(values), np.nan, values)
+    for given in map(lone_number, missing):
+        if given is not None:  # within the rounding of single precision
+            values = np.where(np.abs(values - given) <= 1e-7 * abs(given), np.nan, values)
+    suspects = [] if "none" in missing else list(_suspects(values))
     others = list(witnesses) if suspects else []
-    markers, doubtful = [], []
-    for value, is_marker in suspects:
-        if is_marker and (_is_nines(value) or not _has_effect(values == value, others)):
-            markers.append(value)
-        else:
-            doubtful.append(value)
-    return markers, doubtful
+    notes = []
+    for value, is_likely in suspects:
+        marked = values == value
+        verdict = f"kept as measured. If it marks bad samples, add --missing={value:.10g}."
+        if is_likely and (_is_nines(value) or not _has_effect(marked, others)):
+            verdict = "taken as a marker for bad samples. If it is real, add --missing none."
+            values = np.where(marked, np.nan, values)
+        notes.append(
+            f"{name!r} is {value:.10g} in {counted(int(marked.sum()), 'row')}, "
+            f"far outside its other values: {verdict}"
+        )
+    return values, notes
 
 
 def _suspects(values: Array) -> Iterator[tuple[float, bool]]:
@@ -39,7 +53,7 @@ def _suspects(values: Array) -> Iterator[tuple[float, bool]]:
     ends: set[float] = set()
     while len(signal):
         ends = {float(signal.min()), float(signal.max())}
-        codes = sorted(end for end in ends if _is_nines(end) or _is_code(end))
+        codes = sorted(end for end in ends if _is_spelled_as_marker(end))
         if not codes or len(coded) > 4:
             break
         coded += codes
@@ -64,8 +78,8 @@ def _is_nines(value: float) -> bool:
     return bool(_NINES.fullmatch(f"{value:.7g}"))
 
 
-def _is_code(value: float) -> bool:
-    return round(value, 4) in _CODES or (value < 0 and value % 100 == 0)
+def _is_spelled_as_marker(value: float) -> bool:
+    return _is_nines(value) or round(value, 4) in _CODES or (value < 0 and value % 100 == 0)
 
 
 def _distance(value: float, signal: Array) -> float:
@@ -109,7 +123,7 @@ def _has_effect(marked: Mask, witnesses: list[Array]) -> bool:
     for whole in witnesses:
         witness = whole[start : start + _EFFECT_ROWS].astype(float)
         for end in (np.fmin.reduce(witness), np.fmax.reduce(witness)):
-            if _is_nines(end) or _is_code(end):  # the same fault in another channel is no response
+            if _is_spelled_as_marker(end):  # the same fault in another channel is no response
                 witness[witness == end] = np.nan
         # Nor is a status flag, which is constant on the marked rows.
         during = witness[marked & np.isfinite(witness)]

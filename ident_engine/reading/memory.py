@@ -1,14 +1,18 @@
-"""Tables from arrays and pandas frames."""
+"""Tables from arrays, pandas frames and data sets."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import attrs
 import numpy as np
 from numpy.typing import NDArray
 
+from ident_engine.data.dataset import Dataset
+from ident_engine.data.names import matches
 from ident_engine.errors import DataError
-from ident_engine.reading.table import Table, named_columns
+from ident_engine.reading.sample_time import SampleTime, stated_step
+from ident_engine.reading.table import COLUMNS, Column, Table, named_columns
 from ident_engine.text import listing
 
 if TYPE_CHECKING:
@@ -50,6 +54,67 @@ def frame_table(name: str, frame: "pd.DataFrame") -> Table:
         return Table(name=name, columns=named_columns(names, cells))
     first, *rest = named_columns([label or "(index)", *names], [values, *cells])
     return Table(name=name, columns=(attrs.evolve(first, named=bool(label)), *rest))
+
+
+def dataset_tables(data: Dataset) -> list[Table]:
+    """A table for each record of a data set."""
+    step = SampleTime(data.sample_time, data.time_unit) if data.sample_time else None
+    units = [data.units.get(name, "") for name in data.channels]
+    return [
+        Table(
+            name=item.name,
+            columns=tuple(map(Column, data.channels, item.values.T, units)),
+            step=step,
+        )
+        for item in data.records
+    ]
+
+
+def variable_table(
+    name: str, variables: Mapping[str, NDArray[Any]], wanted: Sequence[str]
+) -> Table:
+    """A file's arrays of one length as columns: that of the first `wanted`, or of most samples."""
+    vectors, notes = _channel_vectors(variables)
+    if not vectors:
+        raise DataError(
+            f"{name} holds no vectors or matrices of numbers. Save the channels as such."
+        )
+    lengths = {key: len(vector) for key, vector in vectors}
+    sizes = Counter(len(vector) for _, vector in vectors)
+    asked = (lengths[found[0]] for item in wanted if (found := matches(item, lengths)))
+    length = next(asked, max(sizes, key=lambda size: size * sizes[size]))
+    aside = [f"{key!r} ({size:,} samples)" for key, size in lengths.items() if size != length]
+    aside += [
+        f"{key!r} ({'a single value' if array.ndim == 0 else 'no vector or matrix'})"
+        for key, array in variables.items()
+        if array.ndim not in (1, 2)
+    ]
+    scalars = {k: float(a) for k, a in variables.items() if a.ndim == 0 and a.dtype.kind in "iuf"}
+    kept = [item for item in vectors if len(item[1]) == length]
+    return Table(
+        name=name,
+        columns=named_columns((key for key, _ in kept), (vector for _, vector in kept)),
+        step=stated_step({key.rpartition(".")[2]: value for key, value in scalars.items()}),
+        notes=(*notes, *([f"Set aside {listing(aside)}."] if aside else [])),
+    )
+
+
+def _channel_vectors(
+    variables: Mapping[str, NDArray[Any]],
+) -> tuple[list[tuple[str, NDArray[Any]]], list[str]]:
+    """Each vector and each channel of a matrix, whose longer side is its samples; and notes."""
+    vectors, notes = [], []
+    for key, array in variables.items():
+        if array.ndim == 1 and len(array):
+            vectors.append((key, array))
+        elif array.ndim == 2 and 0 < min(array.shape) <= COLUMNS:
+            columns = array.T if array.shape[0] >= array.shape[1] else array
+            vectors += [(f"{key}{at}" if key else "", c) for at, c in enumerate(columns, 1)]
+            if columns is array:
+                notes.append(
+                    f"{key or 'The array'} is {array.shape}: each row is taken as a channel."
+                )
+    return vectors, notes
 
 
 def _records(records: Any, kind: type, description: str) -> list[tuple[str, Any]]:

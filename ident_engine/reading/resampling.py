@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from ident_engine.arrays import Array
+from ident_engine.arrays import Array, Mask
 from ident_engine.errors import DataError
-from ident_engine.reading.grid import SKIPPED_SAMPLES
+from ident_engine.reading.grid import most_samples
 
 _CUTOFF = 0.8  # of the new Nyquist frequency, where the gain is 1/2
 _HALF_LENGTH = 10  # new samples on each side: the gain is about 0.1% from the new Nyquist up
@@ -32,7 +32,7 @@ def resampled(
             f"{name}: --resample {step:g} is out of range, for the rows are {usual:.4g} apart and "
             f"span {span:.4g}. Resampling cannot add samples; choose a step between those."
         )
-    if not span / usual < len(time) + max(SKIPPED_SAMPLES, 10 * len(time)):
+    if not span / usual < most_samples(len(time)):
         raise DataError(
             f"{name}: the pauses are too long to resample across. "
             "Put each experiment in its own file, or take one with --rows."
@@ -54,12 +54,17 @@ def resampled(
             new = np.interp(new_time, fine_time, smooth)
         else:
             new = np.interp(new_time, at, means)
-        edges = np.concatenate([[-np.inf], at, [np.inf]])
-        after = np.searchsorted(edges, new_time)
-        hole = edges[after] - edges[after - 1]
-        nearest = np.minimum(edges[after] - new_time, new_time - edges[after - 1])
-        result[:, channel] = np.where((hole > longest_bridge) & (nearest > usual / 2), np.nan, new)
+        result[:, channel] = np.where(_in_gap(new_time, at, longest_bridge, usual), np.nan, new)
     return new_time, result, step
+
+
+def _in_gap(time: Array, measured: Array, longest_bridge: float, usual: float) -> Mask:
+    """Which of `time` lie in too long a hole between the `measured` times, and on none of them."""
+    edges = np.concatenate([[-np.inf], measured, [np.inf]])
+    later = np.searchsorted(edges, time)
+    before, after = edges[later - 1], edges[later]
+    nearest = np.minimum(after - time, time - before)
+    return np.asarray((after - before > longest_bridge) & (nearest > usual / 2))
 
 
 def _low_pass(values: Array, ratio: float) -> Array:

@@ -8,7 +8,7 @@ from scipy.signal import lfilter
 
 from ident_engine.cli.commands.inspect import inspect as command
 from ident_engine.data.dataset import Dataset
-from ident_engine.reading import inspect
+from ident_engine.reading import inspect, read
 
 U, V = np.random.default_rng(0).uniform(-1, 1, (2, 2000))
 Y = lfilter([0, 0.5], [1, -0.7], U)
@@ -67,6 +67,11 @@ def test_odd_timing_is_reported_and_not_refused(saved):
     assert (found.rows, found.sample_time) == (8, None)
     assert "line 4" in found.warnings[0]
     assert "different sample times" in found.warnings[1]
+
+
+def test_it_picks_the_arrays_that_read_picks(tmp_path):
+    np.savez(path := tmp_path / "run.npz", u=U, y=Y[:100])
+    assert inspect(path, optional="y").rows == len(read(path, optional="y")) == 100
 
 
 def test_a_name_cannot_steer_the_terminal(saved, capsys):

@@ -100,6 +100,7 @@ def test_names_that_look_like_units_and_a_first_row_of_errors(saved):
 def test_an_unlabelled_row_of_totals_is_not_fitted(saved):
     data = read(saved("t,u,y\n" + lines("{k},{u},{y}") + ",0.125,7435.75\n"), targets="y")
     assert_array_equal(data.column("y"), [*Y, NAN])
+    assert any("may hold totals" in note for note in data.notes)
 
 
 def test_a_title_is_not_taken_for_names(saved):
@@ -139,6 +140,22 @@ def test_a_labview_export(saved):
 def test_a_sample_time_in_the_first_row_only(saved):
     data = read(saved('"u","y","Ts",\n' + lines("{u},{y},,").replace(",,", ",4,", 1)))
     assert (data.channels, data.sample_time) == (("u", "y"), 4)
+
+
+@pytest.mark.parametrize("rows", ["1:", "3:", "-1:"])
+def test_that_sample_time_holds_for_any_part_of_the_rows(saved, rows):
+    path = saved("u,y,Ts\n" + lines("{u},{y},").replace(",\n", ",4\n", 1))
+    assert read(path, rows=rows).sample_time == 4
+
+
+@pytest.mark.parametrize("mark", ["#", "%", "//", " //"])
+def test_a_comment_is_no_row_wherever_it_stands(saved, mark):
+    late = "u,y\n" + lines() * 30 + f"{mark} valve, stuck, here\n" + lines()
+    assert_array_equal(read(saved(late)).column("y"), Y * 31)
+    single = f"y\n1.5\n2.5\n{mark} stuck\n4.5\n\n3.5\n"
+    assert_array_equal(read(saved(single)).column("y"), [1.5, 2.5, 4.5, NAN, 3.5])
+    with pytest.raises(DataError, match=r"line 8 \(data row 6\)"):
+        read(saved(single + "oops\n5.5\n"))
 
 
 def test_one_column(saved):

@@ -100,6 +100,16 @@ def test_serial_dates_months_and_minutes(saved):
     assert read(saved(log(minutes))).sample_time == 0.5
 
 
+@pytest.mark.parametrize("empty", [0, 5, 39])
+@pytest.mark.parametrize("form", ["%Y%m%d%H%M", "%Y%m%d%H%M%S", "serial"])
+def test_numbers_are_still_dates_when_a_cell_is_empty(saved, form, empty):
+    stamps = pd.date_range("2024-03-01", periods=40, freq="30min")
+    cells = list(45352 + np.arange(40) / 48 if form == "serial" else stamps.strftime(form))
+    cells[empty] = ""
+    data = read(saved(log(cells, "datetime")))
+    assert (data.sample_time, data.time_unit, len(data)) == (1800, "s", 40)
+
+
 def test_an_ambiguous_date_is_not_guessed(saved):
     path = saved(log([f"{day:02}/03/2024" for day in range(1, 11)]))
     with pytest.raises(DataError, match=r"line 3.*--day-first"):
