@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import attrs
 import typer
 
-from ident_engine.cli.terminal import note
+from ident_engine.cli.terminal import notes
 from ident_engine.files import PathLike
 
 if TYPE_CHECKING:
@@ -60,8 +60,7 @@ class Reader:
             static=static,
             **self.options,
         )
-        for text in dataset.notes:
-            note(f"Note: {text}")
+        notes(dataset.notes)
         return dataset
 
 

@@ -1,32 +1,16 @@
-"""What the commands that use a saved model share."""
+"""What `simulate` and `predict` share."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Annotated
-
-from typer import Argument, Option
+from typing import TYPE_CHECKING
 
 from ident_engine.cli.data_options import Reader
-from ident_engine.cli.terminal import note
+from ident_engine.cli.terminal import note, notes
 from ident_engine.files import check_output, write_atomically
 
 if TYPE_CHECKING:
     from ident_engine.data.dataset import Dataset
     from ident_engine.model.model import Model
     from ident_engine.model.outputs import Outputs
-
-ModelFile = Annotated[str, Argument(metavar="MODEL", help="A model file from `fit -o`.")]
-DataFile = Annotated[str, Argument(metavar="DATA", help="A file with the model's inputs.")]
-CsvFile = Annotated[
-    str, Option("-o", "--output", metavar="OUT.csv", help="Where to write; - is standard output.")
-]
-Interval = Annotated[
-    float | None, Option(metavar="0.95", help="Add TARGET_low and TARGET_high at this level.")
-]
-Warmup = Annotated[
-    int | None,
-    Option(metavar="K", help="Rows of measured targets to start from. Default: the fewest."),
-]
-AsJson = Annotated[bool, Option("--json", help="Print one JSON object.")]
 
 
 def run_model(
@@ -44,8 +28,7 @@ def run_model(
     data = reader(data_file, inputs=model.inputs, optional=model.targets, static=model.static)
     outputs = run(model, data)
     write_atomically(output, outputs.to_csv())
-    for text in outputs.notes:
-        note(f"Note: {text}")
+    notes(outputs.notes)
     for target, score in outputs.scores().items():
         text = f"{target}: RMSE {score.rmse:.4g}, fit {score.fit:.1f}% over {score.rows:,} rows"
         note(f"{text}, {outputs.coverage(target):.1%} in the interval" if outputs.level else text)

@@ -2,7 +2,9 @@
 
 import json
 import math
+import shlex
 import sys
+from collections.abc import Iterable
 from typing import Any
 
 from ident_engine.errors import JobError
@@ -22,6 +24,25 @@ def say(text: str = "") -> None:
 def note(text: str) -> None:
     """Print a note or an error."""
     print(printable(text), file=sys.stderr)
+
+
+def notes(texts: Iterable[object]) -> None:
+    """Print each as a note."""
+    for text in texts:
+        note(f"Note: {text}")
+
+
+def command_line() -> str:
+    """The running command as it could be typed again."""
+    return shlex.join(["ident-engine", *sys.argv[1:]])
+
+
+def say_result(result: Any, *, as_json: bool) -> None:
+    """Print a result that has `to_dict`, as JSON or as its text."""
+    if as_json:
+        say_json(result.to_dict())
+    else:
+        say(str(result))
 
 
 def say_json(value: Any) -> None:

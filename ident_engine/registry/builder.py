@@ -59,7 +59,8 @@ class Builder:
     def _configured(self, listing: Listing, table: dict[str, Any]) -> Any:
         cls, called = listing.load(), f"The {listing.kind} {listing.name!r}"
         options = listed_options(listing)
-        for key in sorted(table.keys() - options.keys()):
+        if unknown := table.keys() - options.keys():
+            key = min(unknown)
             hint = suggestion(key, options) if options else "It takes none."
             raise RecipeError(f"{called} has no option {key!r}. {hint}")
         values = {}

@@ -1,11 +1,11 @@
 """`ident-engine excite`."""
 
 import math
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 from typer import Argument, Option
 
-from ident_engine.cli.running import CsvFile
+from ident_engine.cli.parameters import CsvFile
 from ident_engine.cli.values import by_name, parsed, span
 from ident_engine.errors import InputError
 from ident_engine.files import check_output, write_atomically
@@ -46,9 +46,8 @@ def excite(
     from ident_engine.analysis import excitation
     from ident_engine.model.csv_text import csv_text
 
-    chosen: Any = kind
     signals = excitation.excite(
-        chosen,
+        cast(Any, kind),  # `excite` checks it
         ranges,
         rows=rows,
         hold=parsed(hold, _holds, "--hold", "5..40") if hold else None,

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Option
 
-from ident_engine.cli.running import ModelFile
+from ident_engine.cli.parameters import ModelFile
 from ident_engine.files import check_output, write_atomically
 
 

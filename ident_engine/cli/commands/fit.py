@@ -1,14 +1,13 @@
 """`ident-engine fit`."""
 
-import shlex
-import sys
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
-from typer import Argument, Option
+from typer import Option
 
 from ident_engine.cli.data_options import Reader, with_data_options
+from ident_engine.cli.parameters import AsJson, DataFiles, Inputs, Static
 from ident_engine.cli.progress import shown_progress
-from ident_engine.cli.terminal import note, say, say_json
+from ident_engine.cli.terminal import command_line, note, notes, say, say_json
 from ident_engine.errors import InputError
 from ident_engine.files import check_output
 
@@ -17,15 +16,12 @@ Texts = list[str] | None
 
 @with_data_options
 def fit(
-    data: Annotated[list[str], Argument(metavar="DATA...", help="Files, one per experiment.")],
+    data: DataFiles,
     targets: Annotated[
         list[str], Option("-y", "--target", metavar="COLUMN", help="What to model. Repeatable.")
     ],
-    inputs: Annotated[
-        Texts,
-        Option("-u", "--input", metavar="COLUMN", help="A candidate input. Default: all others."),
-    ] = None,
-    static: Annotated[bool, Option("--static", help="Rows are independent: no lags.")] = False,
+    inputs: Inputs = None,
+    static: Static = False,
     max_lag: Annotated[int | None, Option(metavar="K", help="A cap on the lags tried.")] = None,
     lags: Annotated[
         Texts, Option(metavar="'u=3..6'", help="One channel's candidate lags. Repeatable.")
@@ -64,7 +60,7 @@ def fit(
     report: Annotated[
         str | None, Option(metavar="FILE.html", help="Write a report with plots.")
     ] = None,
-    as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
+    as_json: AsJson = False,
     *,
     reader: Reader,
 ) -> None:
@@ -77,14 +73,12 @@ def fit(
     from ident_engine.registry.specification import parse_assignment
 
     engine = Engine()
-    for plugin in engine.registry.broken:
-        note(f"Note: {plugin}")
+    notes(engine.registry.broken)
     dataset = reader(data, targets=targets, inputs=inputs or None, static=static)
     experiments = [
         reader(path, targets=dataset.targets, inputs=dataset.inputs, static=static)
         for path in small_signal or []
     ]
-    chosen_effort: Any = effort
     with shown_progress() as progress:
         result = engine.identify(
             dataset,
@@ -95,7 +89,7 @@ def fit(
             lags=_lag_ranges(lags or []),
             keep=keep or (),
             small_signal=experiments,
-            effort=chosen_effort,
+            effort=cast(Any, effort),  # the engine checks it
             seed=seed,
             jobs=jobs,
             cluster=cluster,
@@ -110,7 +104,7 @@ def fit(
         say(f"{result.trail}\n\n{result.model}")
     note(f"Saved the model in {output}." if output else "Add -o MODEL.json to save the model.")
     if report:
-        result.report(report, command=shlex.join(["ident-engine", *sys.argv[1:]]))
+        result.report(report, command=command_line())
         note(f"Wrote the report to {report}.")
 
 

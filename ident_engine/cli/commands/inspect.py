@@ -1,25 +1,24 @@
-"""The `inspect` command."""
+"""`ident-engine inspect`."""
 
-from pathlib import Path
 from typing import Annotated
 
-import typer
+from typer import Option
 
 from ident_engine.cli.data_options import Reader, with_data_options
-from ident_engine.cli.terminal import say, say_json
+from ident_engine.cli.parameters import AsJson, DataFiles, Inputs, Static
+from ident_engine.cli.terminal import say_result
 
 
 @with_data_options
 def inspect(
-    data: Annotated[list[Path], typer.Argument(help="Data files; '-' is standard input.")],
-    target: Annotated[
-        list[str] | None, typer.Option("--target", "-y", help="A column to be explained.")
+    data: DataFiles,
+    targets: Annotated[
+        list[str] | None,
+        Option("-y", "--target", metavar="COLUMN", help="What to model. Repeatable."),
     ] = None,
-    inputs: Annotated[
-        list[str] | None, typer.Option("--input", "-u", help="An input. Default: all the rest.")
-    ] = None,
-    static: Annotated[bool, typer.Option("--static", help="Rows are independent cases.")] = False,
-    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    inputs: Inputs = None,
+    static: Static = False,
+    as_json: AsJson = False,
     *,
     reader: Reader,
 ) -> None:
@@ -27,9 +26,6 @@ def inspect(
     from ident_engine import reading
 
     found = reading.inspect(
-        *data, targets=target or (), inputs=inputs or None, static=static, **reader.options
+        *data, targets=targets or (), inputs=inputs or None, static=static, **reader.options
     )
-    if as_json:
-        say_json(found.to_dict())
-    else:
-        say(str(found))
+    say_result(found, as_json=as_json)

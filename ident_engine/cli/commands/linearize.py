@@ -5,8 +5,8 @@ from typing import Annotated
 
 from typer import Option
 
-from ident_engine.cli.running import AsJson, ModelFile
-from ident_engine.cli.terminal import note, say, say_json
+from ident_engine.cli.parameters import AsJson, ModelFile
+from ident_engine.cli.terminal import notes, say_result
 from ident_engine.cli.values import by_name
 from ident_engine.files import check_output, write_atomically
 
@@ -31,9 +31,5 @@ def linearize(
     linear = load(model).linearize(point)
     if plot:
         write_atomically(plot, linear.plot().rendered(Path(plot).suffix[1:].lower()))
-    if as_json:
-        say_json(linear.to_dict())
-    else:
-        say(str(linear))
-    for text in linear.notes:
-        note(f"Note: {text}")
+    say_result(linear, as_json=as_json)
+    notes(linear.notes)

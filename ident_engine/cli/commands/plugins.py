@@ -5,6 +5,7 @@ from typing import Annotated
 import attrs
 from typer import Argument, Option
 
+from ident_engine.cli.parameters import AsJson
 from ident_engine.cli.terminal import note, say, say_json
 from ident_engine.hooks import HOOK_OF_KIND
 from ident_engine.registry.registry import Registry
@@ -17,7 +18,7 @@ def plugins(
     name: Annotated[
         str | None, Argument(metavar="[NAME]", help="Show this part's options, or this recipe.")
     ] = None,
-    as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
+    as_json: AsJson = False,
     markdown: Annotated[bool, Option("--markdown", help="Print a page on all parts.")] = False,
 ) -> None:
     """List the installed parts and any broken plugin, or describe one part."""

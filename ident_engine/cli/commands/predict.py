@@ -5,7 +5,8 @@ from typing import Annotated
 from typer import Option
 
 from ident_engine.cli.data_options import Reader, with_data_options
-from ident_engine.cli.running import CsvFile, DataFile, Interval, ModelFile, run_model
+from ident_engine.cli.parameters import CsvFile, DataFile, Interval, ModelFile
+from ident_engine.cli.running import run_model
 
 
 @with_data_options

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Option
 
-from ident_engine.cli.running import AsJson, ModelFile
+from ident_engine.cli.parameters import AsJson, ModelFile
 from ident_engine.cli.terminal import say, say_json
 from ident_engine.text import table
 

@@ -1,7 +1,8 @@
 """`ident-engine simulate`."""
 
 from ident_engine.cli.data_options import Reader, with_data_options
-from ident_engine.cli.running import CsvFile, DataFile, Interval, ModelFile, Warmup, run_model
+from ident_engine.cli.parameters import CsvFile, DataFile, Interval, ModelFile, Warmup
+from ident_engine.cli.running import run_model
 
 
 @with_data_options

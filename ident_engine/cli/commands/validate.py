@@ -1,14 +1,12 @@
 """`ident-engine validate`."""
 
-import shlex
-import sys
 from typing import Annotated
 
 from typer import Argument, Option
 
 from ident_engine.cli.data_options import Reader, with_data_options
-from ident_engine.cli.running import AsJson, ModelFile, Warmup
-from ident_engine.cli.terminal import note, say, say_json
+from ident_engine.cli.parameters import AsJson, ModelFile, Warmup
+from ident_engine.cli.terminal import command_line, note, notes, say_result
 from ident_engine.errors import JobError
 from ident_engine.files import check_output
 
@@ -35,14 +33,10 @@ def validate(
     optional = (*loaded.targets, *loaded.unused_inputs)
     dataset = reader(data, inputs=loaded.inputs, optional=optional, static=loaded.static)
     validation = loaded.validate(dataset, warmup=warmup, horizon=horizon)
-    if as_json:
-        say_json(validation.to_dict())
-    else:
-        say(str(validation))
-    for text in validation.notes:
-        note(f"Note: {text}")
+    say_result(validation, as_json=as_json)
+    notes(validation.notes)
     if report:
-        validation.report(report, shlex.join(["ident-engine", *sys.argv[1:]]))
+        validation.report(report, command_line())
         note(f"Wrote the report in {report}.")
     if validation.failure:
         raise JobError(validation.failure)
