@@ -12,18 +12,20 @@ from ident_engine.contracts import Step
 from ident_engine.errors import RecipeError, suggestion
 from ident_engine.files import read_limited
 from ident_engine.registry.builder import Builder
+from ident_engine.registry.changes import Change, Changes
 from ident_engine.registry.registry import Registry
-from ident_engine.registry.specification import as_table, assigned
+from ident_engine.registry.specification import as_table, step_id
 
 _SECTIONS = ("defaults", "step")
 
 
 @attrs.frozen(kw_only=True)
 class Recipe:
-    """`steps` are tables with `use` (or ready steps); `defaults` serve all that have the option."""
+    """`steps` are tables with `use`; `defaults` serve all that have the option."""
 
-    steps: tuple[Any, ...]
+    steps: tuple[Mapping[str, Any], ...]
     defaults: Mapping[str, Any] = attrs.field(factory=dict)
+    changes: tuple[Change, ...] = ()
 
     @classmethod
     def find(cls, procedure: str | os.PathLike[str], registry: Registry) -> Self:
@@ -41,36 +43,29 @@ class Recipe:
     @classmethod
     def of_steps(cls, steps: Iterable[Any]) -> Self:
         """A recipe from texts such as 'prune-inputs:test=ldrt', from tables, or from steps."""
-        return cls(steps=tuple(as_table(s) if isinstance(s, str) else s for s in steps))
+        return cls(steps=tuple(map(as_table, steps)))
 
     @property
     def ids(self) -> list[str]:
         """Each step's `id`, which defaults to its name."""
-        return list(map(_id_of, self.steps))
+        return list(map(step_id, self.steps))
 
     def setting(self, path: str, value: Any) -> Self:
         """The recipe with one option changed: `STEP.key` in that step, or `key` in the defaults."""
         head, *rest = path.split(".")
-        if not rest or head not in self.ids:
-            return attrs.evolve(self, defaults=assigned(self.defaults, [head, *rest], value))
-        if self.ids.count(head) > 1:
+        if rest and self.ids.count(head) > 1:
             raise RecipeError(f"Several steps are called {head!r}. Give each its own id.")
-        place = self.ids.index(head)
-        if not isinstance(self.steps[place], Mapping):
-            raise RecipeError(f"The step {head!r} is a ready object, so its options are fixed.")
-        step = assigned(self.steps[place], rest, value)
-        return attrs.evolve(self, steps=(*self.steps[:place], step, *self.steps[place + 1 :]))
+        return attrs.evolve(self, changes=(*self.changes, Change((head, *rest), value)))
 
     def build(self, registry: Registry) -> list[tuple[str, Step]]:
         """Each step's id and configured object. Every mistake shows here, before any training."""
-        builder = Builder(registry, self.defaults)
+        changes = Changes(self.changes, self.ids)
+        builder = Builder(registry, changes.defaults(self.defaults), changes)
         try:
-            steps = [builder.build("step", _without_id(step)) for step in self.steps]
+            steps = [builder.build("step", step) for step in self.steps]
         except RecursionError:
             raise RecipeError("The recipe's parts hold each other without end.") from None
-        if unknown := sorted(self.defaults.keys() - builder.step_options):
-            hint = suggestion(unknown[0], sorted({*self.ids, *builder.step_options}))
-            raise RecipeError(f"The procedure has no step or option {unknown[0]!r}. {hint}")
+        changes.require_effect(self.defaults)
         return list(zip(self.ids, steps, strict=True))
 
 
@@ -98,18 +93,3 @@ def _document(path: str) -> dict[str, Any]:
     if not isinstance(document.get("defaults", {}), dict):
         raise RecipeError(f"In {path}, defaults must be a table: [defaults].")
     return document
-
-
-def _id_of(step: Any) -> str:
-    if not isinstance(step, Mapping):
-        return type(step).__name__
-    name = step.get("use", step.get("name"))
-    if not isinstance(name, str) or not isinstance(step.get("id", ""), str):
-        raise RecipeError('Each step needs use = "NAME", and its id, if it has one, is text.')
-    return str(step.get("id", name.rpartition("/")[2]))
-
-
-def _without_id(step: Any) -> Any:
-    if not isinstance(step, Mapping):
-        return step
-    return {key: value for key, value in step.items() if key != "id"}

@@ -12,7 +12,7 @@ from ident_engine.fitting.fitter import Fitter
 from ident_engine.fitting.problem import Problem
 from ident_engine.procedure.context import Context
 from ident_engine.procedure.study import Study
-from ident_engine.registry.options import part
+from ident_engine.registry.options import DefaultPart, part
 
 
 @attrs.frozen(kw_only=True)
@@ -20,6 +20,8 @@ class TargetStep:
     """A step that treats each target alone. `generator` proposes regressors if none has yet."""
 
     generator: RegressorGenerator = part("lags", carried=True)
+    # Room for `mark_unset`: a step made by `Engine.part` then serves as it would by name.
+    _unset: frozenset[str] = attrs.field(default=frozenset(), init=False, eq=False, repr=False)
 
     def run(self, study: Study, context: Context) -> Study:
         """Run `run_target` for each target."""
@@ -43,7 +45,8 @@ class ModelStep(TargetStep):
     trainer: Trainer = part("levenberg-marquardt", carried=True)
 
     def __attrs_post_init__(self) -> None:
-        require_pairing(self.trainer, [self.family])
+        if not isinstance(self.family, DefaultPart):
+            require_pairing(self.trainer, [self.family])
 
     def fitter(self, context: Context) -> Fitter:
         """This step's trainer, with a new random generator."""

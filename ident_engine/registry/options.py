@@ -1,11 +1,14 @@
 """What options a part has."""
 
 import inspect
+from collections.abc import Collection
+from contextlib import suppress
 from types import NoneType, UnionType
 from typing import Any, Union, get_args, get_origin, get_type_hints
 
 import attrs
 
+from ident_engine.contracts import KIND_OF_CONTRACT
 from ident_engine.errors import RecipeError
 from ident_engine.registry.registry import Listing
 
@@ -48,6 +51,21 @@ class Option:
         """Whether it has no default."""
         return self.default is inspect.Parameter.empty
 
+    @property
+    def carried(self) -> bool:
+        """Whether a step takes it over from earlier steps."""
+        return isinstance(self.default, DefaultPart) and self.default.carried
+
+    @property
+    def holds_parts(self) -> bool:
+        """Whether its value is a part, or several."""
+        return _names_a_contract(self.type)
+
+
+def _names_a_contract(annotation: Any) -> bool:
+    named = any(annotation is contract for contract in KIND_OF_CONTRACT)
+    return named or any(map(_names_a_contract, get_args(annotation)))
+
 
 def options_of(cls: Any) -> dict[str, Option]:
     """A part's options by name."""
@@ -66,6 +84,26 @@ def listed_options(listing: Listing) -> dict[str, Option]:
         return options_of(cls)
     except (NameError, TypeError, ValueError) as error:
         raise listing.failure(error) from error
+
+
+def kept_options(ready: object) -> dict[str, Option]:
+    """The options of a ready object, or none unless it can be made again from its attributes."""
+    try:
+        options = options_of(type(ready))
+    except (NameError, TypeError, ValueError):
+        return {}
+    return options if all(hasattr(ready, name) for name in options) else {}
+
+
+def mark_unset(step: object, names: Collection[str]) -> None:
+    """Record which options of a step are mere defaults, if it has room for that."""
+    with suppress(AttributeError):
+        object.__setattr__(step, "_unset", frozenset(names))
+
+
+def is_unset(ready: object, name: str) -> bool:
+    """Whether an option of a ready object was left to its default, so that a recipe may fill it."""
+    return isinstance(getattr(ready, name), DefaultPart) or name in getattr(ready, "_unset", ())
 
 
 def optional_of(annotation: Any) -> Any:

@@ -6,7 +6,7 @@ ready object.
 
 import re
 import tomllib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from ident_engine.errors import RecipeError
@@ -17,33 +17,53 @@ _DEEPEST_PATH = 30
 def as_table(specification: Any) -> dict[str, Any]:
     """A specification as a new table."""
     if isinstance(specification, Mapping):
-        return {_option_key(key): value for key, value in specification.items()}
+        return {option_key(key): value for key, value in specification.items()}
     if not isinstance(specification, str):
         return {} if specification is None else {"name": specification}
     name, _, options = specification.partition(":")
-    table: dict[str, Any] = {"name": name.strip()}
-    for assignment in _split_at_outer_commas(options):
-        path, value = parse_assignment(assignment)
-        table = assigned(table, path.split("."), value)
-    return table
+    assignments = map(parse_assignment, _split_at_outer_commas(options))
+    return assigned({"name": name.strip()}, [(key.split("."), value) for key, value in assignments])
+
+
+def names_a_part(specification: Any) -> bool:
+    """False for a table with no name, which only changes the options of a part named elsewhere."""
+    return not isinstance(specification, Mapping) or bool({"name", "use"} & specification.keys())
+
+
+def step_id(table: Mapping[str, Any]) -> str:
+    """A step's `id`, which defaults to its name, or to the class of a ready object."""
+    name = table.get("use", table.get("name"))
+    if name is None or not isinstance(table.get("id", ""), str):
+        raise RecipeError('Each step needs use = "NAME", and its id, if it has one, is text.')
+    default = name.rpartition("/")[2] if isinstance(name, str) else type(name).__name__
+    return str(table.get("id", default))
 
 
 def merged(base: Any, override: Any) -> Any:
     """`override` in place of `base`, but a table with no name only changes the base's options."""
-    if not isinstance(override, Mapping) or "name" in override or "use" in override:
+    if names_a_part(override):
         return override
     table = as_table(base)
     return table | {key: merged(table.get(key), value) for key, value in as_table(override).items()}
 
 
-def assigned(table: Mapping[str, Any], path: Sequence[str], value: Any) -> dict[str, Any]:
-    """The table with `value` at `path`, such as ["test", "level"]."""
-    if len(path) > _DEEPEST_PATH:
-        raise RecipeError(f"No option lies as deep as {'.'.join(path):.60}...")
-    key = _option_key(path[0])
-    if len(path) > 1:
-        return {**table, key: assigned(as_table(table.get(key)), path[1:], value)}
-    return {**table, key: merged(table.get(key), value)}
+def assigned(
+    table: Mapping[str, Any], values: Iterable[tuple[Sequence[str], Any]]
+) -> dict[str, Any]:
+    """The table with each value at its path, such as ["test", "level"].
+
+    Parts are set before their options, so that naming a part drops no option given earlier.
+    """
+    changed = dict(table)
+    for path, value in sorted(values, key=lambda pair: len(pair[0])):
+        if len(path) > _DEEPEST_PATH:
+            raise RecipeError(f"No option lies as deep as {'.'.join(path):.60}...")
+        key = option_key(path[0])
+        if path[1:]:
+            changed[key] = assigned(as_table(changed.get(key)), [(path[1:], value)])
+        else:
+            changed[key] = merged(changed.get(key), value)
+    return changed
 
 
 def parse_assignment(text: str) -> tuple[str, Any]:
@@ -57,7 +77,7 @@ def parse_assignment(text: str) -> tuple[str, Any]:
         return key.strip(), value.strip()
 
 
-def _option_key(key: str) -> str:
+def option_key(key: str) -> str:
     """Options may be written with hyphens or underscores."""
     return key.replace("-", "_")
 
