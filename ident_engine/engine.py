@@ -105,7 +105,8 @@ class Engine:
                     progress=progress,
                     checkpoint=saved,
                 )
-            return Result(model_of(study, self.registry, provenance), study)
+            model = model_of(study, self.registry, provenance)
+        return Result(model, study, resumed=saved.resumed if saved else 0)
 
     def _recipe(
         self, procedure: str | os.PathLike[str] | None, steps: Sequence[Any], options: Options

@@ -7,6 +7,7 @@ CANDIDATES = 5_000
 PARAMETERS = 10_000
 MODEL_FILE_BYTES = 50_000_000
 RECIPE_FILE_BYTES = 1_000_000
+MAGNITUDE = 1e150  # of data, and its inverse: beyond them sums of squares overflow or vanish
 
 
 def require_within(amount: int, limit: int, what: str, remedy: str) -> None:

@@ -1,5 +1,7 @@
 """Fits related structures with one trainer, starting each from what is already known."""
 
+from collections.abc import Callable
+
 import attrs
 import numpy as np
 from numpy.random import Generator
@@ -21,10 +23,13 @@ from ident_engine.fitting.fit import Fit
 from ident_engine.fitting.loss import robust_spread
 from ident_engine.fitting.net import Net
 from ident_engine.fitting.problem import Problem
+from ident_engine.fitting.soundness import require_sound
 
 DEFAULT_UNITS = 5
 _START_ROWS = 20_000  # a start needs no more
 _HEAT_ITERATIONS = 15  # restarts race for this long, and only the leader goes on
+_MOST_COLD_STARTS = 8
+_NEAR = 0.02  # in deviance per row, so about 2% of the SSE
 
 
 @attrs.frozen
@@ -67,6 +72,7 @@ class Fitter:
     def _best_start(self, problem: Problem, y: Array, units: int | None) -> Fit:
         before = self.rng.bit_generator.state
         first = self._start(problem, y, units)
+        require_sound(problem.family, first, problem.x)
         restarts = getattr(self.trainer, "restarts", 1)
         if restarts == 1 or not first.units or self.rng.bit_generator.state == before:
             return self.warm(problem, first)
@@ -89,17 +95,32 @@ class Fitter:
         family, problem = fit.problem.family, fit.problem.without(index)
         if offers(family, ResizesInputs) and problem.regressors:
             return self.warm(problem, family.drop_input(fit.net, fit.problem.x, index))
-        return self._cold_like(fit, problem)
+        return self._cold_like(fit, problem, lambda: _folded(fit, index).deviance / fit.rows)
 
     def with_input(self, fit: Fit, regressor: Regressor) -> Fit:
         """The fit with one more regressor, on those of its rows that have it."""
         family, problem = fit.problem.family, fit.problem.extended(regressor)
         if offers(family, ResizesInputs):
             return self.warm(problem, family.add_input(fit.net, problem.x))
-        return self._cold_like(fit, problem)
+        return self._cold_like(fit, problem, lambda: fit.deviance / fit.rows)
 
-    def _cold_like(self, fit: Fit, problem: Problem) -> Fit:
-        return self.cold(problem, None if offers(problem.family, SizesItself) else fit.net.units)
+    def _cold_like(self, fit: Fit, problem: Problem, known: Callable[[], float]) -> Fit:
+        units = None if offers(problem.family, SizesItself) else fit.net.units
+        return self._cold_until(problem, units, known)
+
+    def _cold_until(self, problem: Problem, units: int | None, known: Callable[[], float]) -> Fit:
+        """Cold starts until one comes near a deviance per row that is `known` to be within reach.
+        Otherwise a comparison with the related fit would measure the luck of one start."""
+        before = self.rng.bit_generator.state
+        best = self.cold(problem, units)
+        if not best.net.units or self.trainer is None or self.rng.bit_generator.state == before:
+            return best
+        aim = (known() + _NEAR) * best.rows
+        for _ in range(_MOST_COLD_STARTS - 1):
+            if best.deviance <= aim:
+                break
+            best = best_of(best, self.cold(problem, units))
+        return best
 
     def grown(self, fit: Fit) -> Fit:
         """The fit with one more unit, or the same fit where there can be no more."""
@@ -107,7 +128,7 @@ class Fitter:
         if not has_units(family) or not problem.regressors:
             return fit
         if not offers(family, ResizesUnits):
-            return self.cold(problem, fit.net.units + 1)
+            return self._cold_until(problem, fit.net.units + 1, lambda: fit.deviance / fit.rows)
         residuals = cleaned_target(fit) - (problem.y - fit.residuals)
         return self.warm(problem, family.add_unit(fit.net, problem.x, residuals, self.rng))
 
@@ -122,6 +143,14 @@ class Fitter:
         """The fit trained again on every row that its regressors allow."""
         problem = fit.problem.on_rows()
         return fit if len(problem.rows) == fit.rows else self.warm(problem, fit.net)
+
+
+def _folded(fit: Fit, index: int) -> Fit:
+    """The same net, with one input replaced by its regression on the others."""
+    x = fit.problem.x.copy(order="F")
+    x[:, index] = 1.0
+    x[:, index] = x @ np.linalg.lstsq(x, fit.problem.x[:, index])[0]
+    return fit.on(attrs.evolve(fit.problem, x=x))
 
 
 def best_of(*fits: Fit) -> Fit:

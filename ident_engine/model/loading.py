@@ -146,8 +146,13 @@ def _family(specification: Mapping[str, Any], registry: Registry) -> Any:
             if getattr(listing.source, "__name__", str(listing.source).split(":")[-1]) == name:
                 return _family({**specification, "name": listing.full_name}, registry)
     broken = "".join(f" {plugin}." for plugin in registry.broken if plugin.provider == provider)
-    remedy = f"Install {provider}" if provider else "Add a plugin that announces that class"
-    raise PluginError(f"The model needs the family {name!r}. {remedy} to load it.{broken}")
+    remedy = (
+        f"Install {provider} if that is a package; if it is a key of with_plugins, use that "
+        "engine's load"
+        if provider
+        else "Load it with an engine that has a plugin which announces that class"
+    )
+    raise PluginError(f"The model needs the family {name!r}. {remedy}.{broken}")
 
 
 def _require_consistent(predictor: Predictor) -> None:

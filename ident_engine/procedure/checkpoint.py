@@ -37,6 +37,7 @@ class Checkpoint:
     ) -> None:
         self._path, self._first, self._steps = Path(folder) / FILE_NAME, first, len(steps)
         self._registry = registry
+        self.resumed = 0  # how many steps `resume` found finished
         datasets = [first.data, *first.small_signal]
         self._given = [*datasets, *parts_in(steps)]
         self._marks = {
@@ -57,6 +58,7 @@ class Checkpoint:
                 f"{getattr(error, 'strerror', error)}. Name a folder that can be written."
             ) from None
         finished, study = self._read() if exists else (0, self._first)
+        self.resumed = finished
         if finished < self._steps:
             self.save(finished, study)  # so that an unwritable folder shows before any work
         return finished, study

@@ -11,6 +11,7 @@ from ident_engine.data.design import complete_rows
 from ident_engine.data.regressors import Lag, lags_of
 from ident_engine.errors import JobError, RecipeError
 from ident_engine.fitting.fit import Fit
+from ident_engine.fitting.soundness import require_sound
 from ident_engine.model.baseline import Baseline
 from ident_engine.model.facts import Channel, TargetFacts
 from ident_engine.model.model import Model
@@ -87,6 +88,7 @@ def _final_fit(study: Study, target: str) -> Fit:
         raise RecipeError("The procedure ends with no trained model. Add a 'train' step.")
     if not np.isfinite(fit.net.parameters).all() or not np.isfinite(fit.deviance):
         raise JobError(f"The training of {target!r} diverged. Try another trainer or options.")
+    require_sound(fit.problem.family, fit.net, fit.problem.x)  # a start's zeros may have hidden it
     return fit
 
 

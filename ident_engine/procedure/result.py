@@ -13,10 +13,14 @@ from ident_engine.report import notebook
 
 @attrs.frozen(eq=False)
 class Result:
-    """The model, and the last study of the procedure that chose it."""
+    """The model, and the last study of the procedure that chose it.
+
+    `resumed` counts the steps that were taken from a checkpoint, and not run again.
+    """
 
     model: Model
     study: Study = attrs.field(repr=False)
+    resumed: int = attrs.field(default=0, kw_only=True)
 
     @property
     def trail(self) -> Trail:

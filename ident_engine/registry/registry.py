@@ -1,7 +1,9 @@
 """The parts that plugins announce, as a frozen value that the caller owns."""
 
-from collections.abc import Callable, Mapping
+import re
+from collections.abc import Callable, Iterable, Mapping
 from importlib.metadata import entry_points
+from inspect import signature
 from pkgutil import resolve_name
 from typing import Any, Self
 
@@ -87,6 +89,15 @@ class Registry:
         """The parts of the given kinds."""
         return tuple(listing for listing in self.listings if listing.kind in kinds)
 
+    def of_provider(self, provider: str) -> Self:
+        """The parts and the broken plugins of one provider, in any spelling that pip accepts."""
+        wanted = _normalised(provider)
+        return attrs.evolve(
+            self,
+            listings=tuple(each for each in self.listings if _normalised(each.provider) == wanted),
+            broken=tuple(each for each in self.broken if _normalised(each.provider) == wanted),
+        )
+
     def named(self, name: str, *kinds: str) -> tuple[Listing, ...]:
         """The parts of the given kinds that are called `name` or `provider/name`."""
         return tuple(each for each in self.of_kind(*kinds) if name in (each.name, each.full_name))
@@ -151,15 +162,37 @@ def _announced(plugin: object, provider: str) -> tuple[Listing, ...]:
         manager.check_pending()
     except pluggy.PluginValidationError as error:
         raise PluginError(str(error)) from error
+    _require_marked_hooks(plugin, provider, manager)
     listings = []
     for kind, hook in HOOK_OF_KIND.items():
-        for part in (part for parts in getattr(manager.hook, hook)() for part in parts):
-            if not isinstance(part, Part) or not isinstance(part.name, str):
-                raise PluginError(f"{hook} of {provider} must return Part values, not {part!r}")
-            listings.append(
-                Listing(kind=kind, provider=provider, **attrs.asdict(part, recurse=False))
-            )
+        for parts in getattr(manager.hook, hook)():
+            if not isinstance(parts, Iterable):
+                raise PluginError(f"{hook} of {provider} must return a list of Part values.")
+            for part in parts:
+                if not isinstance(part, Part) or not isinstance(part.name, str):
+                    raise PluginError(f"{hook} of {provider} must return Part values, not {part!r}")
+                fields = attrs.asdict(part, recurse=False)
+                listings.append(Listing(kind=kind, provider=provider, **fields))
     return tuple(listings)
+
+
+def _require_marked_hooks(plugin: object, provider: str, manager: pluggy.PluginManager) -> None:
+    """pluggy passes over a hook without its mark in silence."""
+    present = [hook for hook in HOOK_OF_KIND.values() if hasattr(plugin, hook)]
+    for hook in present:
+        if manager.parse_hookimpl_opts(plugin, hook) is None:
+            raise PluginError(f"{hook} of {provider} lacks the decorator @hookimpl.")
+        if isinstance(plugin, type) and "self" in signature(getattr(plugin, hook)).parameters:
+            raise PluginError(f"The plugin {provider} is a class. Pass {plugin.__name__}().")
+    if not manager.get_hookcallers(plugin):
+        raise PluginError(
+            f"The plugin {provider} has no hook: a function such as ident_families, with the "
+            "decorator @hookimpl."
+        )
+
+
+def _normalised(provider: str) -> str:
+    return re.sub(r"[-_.]+", "-", provider).casefold()
 
 
 def _reason(error: BaseException) -> str:

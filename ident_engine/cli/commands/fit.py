@@ -10,6 +10,7 @@ from ident_engine.cli.progress import shown_progress
 from ident_engine.cli.terminal import command_line, note, notes, say, say_json
 from ident_engine.errors import InputError
 from ident_engine.files import check_output
+from ident_engine.text import counted
 
 Texts = list[str] | None
 
@@ -96,6 +97,8 @@ def fit(
             checkpoint=checkpoint,
             progress=progress,
         )
+    if result.resumed:
+        note(f"Resumed from {checkpoint}, which had {counted(result.resumed, 'finished step')}.")
     if output:
         result.model.save(output)
     if as_json:

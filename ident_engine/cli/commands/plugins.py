@@ -16,7 +16,7 @@ _COLUMNS = ("kind", "name", "provider", "summary")
 
 def plugins(
     name: Annotated[
-        str | None, Argument(metavar="[NAME]", help="Show this part's options, or this recipe.")
+        str | None, Argument(metavar="[NAME]", help="A part, a procedure, or a package of them.")
     ] = None,
     as_json: AsJson = False,
     markdown: Annotated[bool, Option("--markdown", help="Print a page on all parts.")] = False,
@@ -26,6 +26,11 @@ def plugins(
     if name is None and not markdown:
         _list(registry, as_json)
         return
+    if name is not None and not registry.named(name, *HOOK_OF_KIND):
+        provided = registry.of_provider(name)
+        if provided.listings or provided.broken:
+            _list(provided, as_json)
+            return
     from ident_engine.registry.description import Description, reference_page
 
     if name is None:

@@ -62,7 +62,6 @@ def test_arbitrary_bytes_are_bad_input(cli, arx_csv, content):
     assert cli("fit", arx_csv, "-y", "y", "--procedure", "file.toml").status == 2
 
 
-@pytest.mark.filterwarnings("ignore:overflow")  # a weight of 1e308 may warn before it diverges
 @settings(max_examples=300)
 @given(data=st.data())
 def test_a_model_with_any_value_changed_runs_or_gives_a_typed_error(engine, arx, saved, data):

@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 LINEAR = ("-y", "y", "--step", "train:family=linear")
@@ -84,3 +85,21 @@ def test_demo_writes_its_data_but_never_over_other_data(cli):
     Path("test.csv").write_text("mine")
     assert cli("demo", "--save", ".").status == 2
     assert Path("test.csv").read_text() == "mine"
+
+
+def test_a_resumed_fit_says_so_and_gives_the_same_result(cli, arx_csv):
+    command = ("fit", arx_csv, "-y", "y", "--step", "train:family=linear", "--checkpoint", "kept")
+    first, second = cli(*command), cli(*command)
+    assert "Resumed" not in first.err
+    assert "Resumed from kept, which had 1 finished step." in second.err
+    assert second.out == first.out
+
+
+@pytest.mark.parametrize("column", ["u", "y"])
+@pytest.mark.parametrize(("unit", "limit"), [(1e160, "1e+150"), (1e-200, "1e-150")])
+def test_data_too_large_or_small_to_square_is_refused(cli, arx_columns, column, unit, limit):
+    pd.DataFrame({**arx_columns, column: unit * arx_columns[column]}).to_csv("odd.csv", index=False)
+    run = cli("fit", "odd.csv", "-y", "y")
+    assert run.status == 2
+    assert f"The column {column!r}" in run.err
+    assert limit in run.err

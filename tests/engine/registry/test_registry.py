@@ -140,3 +140,9 @@ print("numpy" in sys.modules)
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert "levenberg-marquardt" in done.stdout
     assert done.stdout.splitlines()[-1] == "False"
+
+
+@pytest.mark.parametrize("spelling", ["acme", "Acme"])
+def test_plugins_lists_the_parts_of_one_package(cli, installed, spelling):
+    installed(HOOK + "def ident_tests(): return [Part('odd', 'Odd.', 'acme_parts:Odd')]")
+    assert [part["name"] for part in cli("plugins", spelling, "--json").json["parts"]] == ["odd"]
