@@ -16,6 +16,7 @@ import numpy as np
 from ident_engine.capabilities import HasFormula, offers
 from ident_engine.data.regressors import Lag
 from ident_engine.errors import PluginError
+from ident_engine.fitting.net import Net
 from ident_engine.simulation.predictor import Predictor
 
 if TYPE_CHECKING:
@@ -119,9 +120,18 @@ def _traced(model: Model, predictor: Predictor, symbols: dict[Lag, _Symbol]) -> 
         sum((symbols[predictor.lags[k]] * column[k] for k in np.flatnonzero(column)), constant)
         for column, constant in zip(weights.T, constants.tolist(), strict=True)
     ]
+    return _operand(base + predictor.scaling.y_scale * _formula_at(x, family, net, name))
+
+
+def require_traceable(family: HasFormula, net: Net, name: str) -> None:
+    """Raise the PluginError that an export would, if the formula cannot run on symbols."""
+    tape: list[_Symbol] = []
+    _formula_at([_Symbol(tape, f"x[{i}]") for i in range(net.inputs)], family, net, name)
+
+
+def _formula_at(x: list[Any], family: HasFormula, net: Net, name: str) -> _Symbol | float:
     try:
-        output = family.formula(np.array(x, dtype=object), net.parameters, net.shape)
-        return _operand(base + predictor.scaling.y_scale * output)
+        return _operand(family.formula(np.array(x, dtype=object), net.parameters, net.shape))
     except (TypeError, AttributeError) as error:
         raise PluginError(
             f"The formula of the family {name!r} cannot be exported: {error}. It may use "

@@ -1,13 +1,18 @@
-"""Checks of model families. A check of an optional capability passes where it is not offered."""
+"""Checks of model families. `APPLIES` says which need an optional capability."""
 
 import tempfile
+from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from ident_engine.arrays import Array
 from ident_engine.capabilities import (
     HasFormula,
+    HasGradient,
+    HasJacobian,
     Merges,
     Penalised,
     ResizesInputs,
@@ -20,6 +25,7 @@ from ident_engine.capabilities import (
 from ident_engine.contracts import Family
 from ident_engine.engine import Engine
 from ident_engine.fitting.net import Net, central_differences, gradient, jacobian
+from ident_engine.model.program import require_traceable
 from ident_engine.simulation.loop import compiled_formula
 from ident_engine.testing.bench import plant, require, require_close
 
@@ -76,60 +82,69 @@ def treats_rows_alone(family: Family, engine: Engine) -> None:
     require_close(alone, together[:10], "a row's value depends on the other rows")
 
 
-def has_right_derivatives(family: Family, engine: Engine) -> None:
+def has_a_right_jacobian(family: Family, engine: Engine) -> None:
     """Against central differences."""
     net, x = _shaken(family)
-    by_parameter = central_differences(lambda p: family.value(net.at(p), x), net.parameters, len(x))
-    by_input = central_differences(lambda by: family.value(net, x + by), np.zeros(_INPUTS), len(x))
-    require_close(jacobian(family, net, x), by_parameter, "jacobian is wrong", within=1e-5)
-    require_close(gradient(family, net, x), by_input, "gradient is wrong", within=1e-5)
+    wanted = central_differences(lambda p: family.value(net.at(p), x), net.parameters, len(x))
+    require_close(jacobian(family, net, x), wanted, "jacobian is wrong", within=1e-5)
 
 
-def has_a_right_formula(family: Family, engine: Engine) -> None:
-    """The formula equals the value, and compiles."""
-    if offers(able := family, HasFormula):
-        net, x = _shaken(family)
-        by_row = [able.formula(row, net.parameters, net.shape) for row in x[:20]]
-        require_close(by_row, family.value(net, x[:20]), "formula differs from value")
-        require(compiled_formula(able.formula), "numba cannot compile the formula")
-
-
-def is_what_it_declares(family: Family, engine: Engine) -> None:
-    """Linear in its parameters if it says so, and with one penalty per parameter."""
+def has_a_right_gradient(family: Family, engine: Engine) -> None:
+    """Against central differences."""
     net, x = _shaken(family)
-    if is_linear_in_parameters(family):
-        combined = jacobian(family, net, x) @ net.parameters
-        require_close(combined, family.value(net, x), "not linear in its parameters", within=1e-6)
-    if offers(family, Penalised):
-        penalty = family.penalty(net)
-        valid = penalty.shape == net.parameters.shape and (penalty >= 0).all()
-        require(valid, "penalty must have one weight of 0 or more per parameter")
+    wanted = central_differences(lambda by: family.value(net, x + by), np.zeros(_INPUTS), len(x))
+    require_close(gradient(family, net, x), wanted, "gradient is wrong", within=1e-5)
 
 
-def resizes(family: Family, engine: Engine) -> None:
-    """One unit or one input more or fewer."""
+def has_a_right_formula(family: Any, engine: Engine) -> None:
+    """The formula equals the value, can be exported, and compiles."""
     net, x = _shaken(family)
-    if offers(able := family, ResizesUnits):
-        residuals = _sample()[1] - family.value(net, x)
-        grown = able.add_unit(net, x, residuals, np.random.default_rng(0))
-        for method, resized, change in [
-            ("add_unit", grown, 1),
-            ("drop_unit", able.drop_unit(net, x), -1),
-        ]:
-            _require_net(family, resized, x, method)
-            require(resized.units == net.units + change, f"{method} must change the size by one")
-    if offers(able := family, ResizesInputs):
-        wider = np.column_stack([x, x[::-1, 0]])
-        _require_net(family, able.add_input(net, wider), wider, "add_input")
-        _require_net(family, able.drop_input(net, x, 1), x[:, [0, 2]], "drop_input")
+    by_row = [family.formula(row, net.parameters, net.shape) for row in x[:20]]
+    require_close(by_row, family.value(net, x[:20]), "formula differs from value")
+    require_traceable(family, net, type(family).__name__)
+    require(compiled_formula(family.formula), "numba cannot compile the formula")
 
 
-def merges_to_the_mean(family: Family, engine: Engine) -> None:
+def is_as_linear_as_it_declares(family: Family, engine: Engine) -> None:
+    """The value is the Jacobian times the parameters."""
+    net, x = _shaken(family)
+    combined = jacobian(family, net, x) @ net.parameters
+    require_close(combined, family.value(net, x), "not linear in its parameters", within=1e-6)
+
+
+def has_a_valid_penalty(family: Any, engine: Engine) -> None:
+    """One weight per parameter."""
+    net, _ = _shaken(family)
+    penalty = family.penalty(net)
+    valid = penalty.shape == net.parameters.shape and (penalty >= 0).all()
+    require(valid, "penalty must have one weight of 0 or more per parameter")
+
+
+def resizes_units(family: Any, engine: Engine) -> None:
+    """One unit more or fewer."""
+    net, x = _shaken(family)
+    residuals = _sample()[1] - family.value(net, x)
+    for method, resized, change in [
+        ("add_unit", family.add_unit(net, x, residuals, np.random.default_rng(0)), 1),
+        ("drop_unit", family.drop_unit(net, x), -1),
+    ]:
+        _require_net(family, resized, x, method)
+        require(resized.units == net.units + change, f"{method} must change the size by one")
+
+
+def resizes_inputs(family: Any, engine: Engine) -> None:
+    """One input more or fewer."""
+    net, x = _shaken(family)
+    wider = np.column_stack([x, x[::-1, 0]])
+    _require_net(family, family.add_input(net, wider), wider, "add_input")
+    _require_net(family, family.drop_input(net, x, 1), x[:, [0, 2]], "drop_input")
+
+
+def merges_to_the_mean(family: Any, engine: Engine) -> None:
     """The merged net is the mean of its members."""
-    if offers(able := family, Merges):
-        (first, x), (second, _) = _shaken(family, 0), _shaken(family, 1)
-        mean = (family.value(first, x) + family.value(second, x)) / 2
-        require_close(family.value(able.merge([first, second]), x), mean, "merge is no mean")
+    (first, x), (second, _) = _shaken(family, 0), _shaken(family, 1)
+    mean = (family.value(first, x) + family.value(second, x)) / 2
+    require_close(family.value(family.merge([first, second]), x), mean, "merge is no mean")
 
 
 def saves_and_loads(family: Family, engine: Engine) -> None:
@@ -141,3 +156,15 @@ def saves_and_loads(family: Family, engine: Engine) -> None:
         loaded = engine.load(Path(folder, "model.json"))
     before, after = (each.predict(plant(1))["y"][1:] for each in (model, loaded))
     require_close(after, before, "the loaded model differs; keep all that is learned in the Net", 0)
+
+
+APPLIES: Mapping[Callable[[Any, Engine], None], Callable[[Family], bool]] = {
+    has_a_right_jacobian: partial(offers, capability=HasJacobian),
+    has_a_right_gradient: partial(offers, capability=HasGradient),
+    has_a_right_formula: partial(offers, capability=HasFormula),
+    is_as_linear_as_it_declares: is_linear_in_parameters,
+    has_a_valid_penalty: partial(offers, capability=Penalised),
+    resizes_units: partial(offers, capability=ResizesUnits),
+    resizes_inputs: partial(offers, capability=ResizesInputs),
+    merges_to_the_mean: partial(offers, capability=Merges),
+}

@@ -17,6 +17,7 @@ from ident_engine.contracts import (
     Verdict,
 )
 from ident_engine.engine import Engine
+from ident_engine.fitting.fit import Fit
 from ident_engine.fitting.judges import SchemeTest
 from ident_engine.testing.bench import (
     linear_fitter,
@@ -32,13 +33,18 @@ _LEVEL_IF_NONE = 0.2  # AIC keeps one useless parameter 16% of the time
 _BAD_LUCK = 1e-3
 
 
+def _verdict(
+    test: ComparisonTest, larger: Fit, smaller: Fit, engine: Engine, seed: int = 0
+) -> Verdict:
+    verdict = test.compare(larger, smaller, Trial(fitter=linear_fitter(engine, seed)))
+    require(isinstance(verdict, Verdict), "compare must return a Verdict")
+    return verdict
+
+
 def detects_a_missing_input(test: ComparisonTest, engine: Engine) -> None:
     """It keeps an input that matters, on well-formed and repeatable evidence."""
     lacking, exact, _ = nested_fits(engine)
-    verdict, again = (
-        test.compare(exact, lacking, Trial(fitter=linear_fitter(engine))) for _ in range(2)
-    )
-    require(isinstance(verdict, Verdict), "compare must return a Verdict")
+    verdict, again = (_verdict(test, exact, lacking, engine) for _ in range(2))
     require(verdict.keep_larger, "it drops an input that explains most of the target")
     require(verdict.p_value is None or 0 <= verdict.p_value <= 1, "p_value is outside 0 to 1")
     require(verdict == again, "the same comparison gives two verdicts")
@@ -49,7 +55,7 @@ def holds_its_false_alarm_rate(test: ComparisonTest, engine: Engine) -> None:
     level, alarms = getattr(test, "level", _LEVEL_IF_NONE), 0
     for seed in range(_TRIALS):
         _, exact, padded = nested_fits(engine, seed)
-        alarms += test.compare(padded, exact, Trial(fitter=linear_fitter(engine, seed))).keep_larger
+        alarms += _verdict(test, padded, exact, engine, seed).keep_larger
     require(
         not alarms or bdtrc(alarms - 1, _TRIALS, level) > _BAD_LUCK,
         f"{alarms} false alarms in {_TRIALS} trials are too many for a level of {level}",

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import attrs
 
 from ident_engine.engine import Engine
-from ident_engine.errors import PluginError, suggestion
+from ident_engine.errors import InputError, PluginError, suggestion
 from ident_engine.numerics.threads import one_blas_thread
 from ident_engine.registry.options import options_of
 from ident_engine.registry.registry import Listing
@@ -33,11 +33,7 @@ _RULES: Mapping[str, tuple[Rule, ...]] = {
         families.starts_at_any_size,
         families.is_deterministic,
         families.treats_rows_alone,
-        families.has_right_derivatives,
-        families.has_a_right_formula,
-        families.is_what_it_declares,
-        families.resizes,
-        families.merges_to_the_mean,
+        *families.APPLIES,
         families.saves_and_loads,
     ),
     "generator": (builders.proposes_only_what_is_known,),
@@ -71,7 +67,7 @@ class Check:
         try:
             with one_blas_thread():
                 self.rule(part, self.engine)
-        except ConformanceError as error:
+        except (ConformanceError, PluginError) as error:
             raise ConformanceError(f"The {kind} {self.listing.name!r}: {error}") from error
 
     def __str__(self) -> str:
@@ -86,7 +82,8 @@ def checks(
 ) -> list[Check]:
     """Every check of every part of the distribution `provider`, or of that key of `with_plugins`.
 
-    Parts have their default options, but for those given in `options` under their names.
+    Parts have their default options, but for those given in `options` under their names. A
+    family gets no check of an optional method that it lacks.
     """
     engine = engine or Engine()
     registry = engine.registry
@@ -97,12 +94,23 @@ def checks(
     if not listings:
         hint = suggestion(provider, (listing.provider for listing in registry.listings))
         raise PluginError(f"{provider!r} provides no part. Is it installed? {hint}")
-    return [
+    found = [
         Check(listing, rule, engine, (options or {}).get(listing.name, {}))
         for listing in listings
         for rule in _rules(listing.kind)
     ]
+    return list(filter(_applies, found))
 
 
 def _rules(kind: str) -> tuple[Rule, ...]:
     return _RULES[kind] if kind == "procedure" else (*_RULES[kind], can_be_sent_and_saved)
+
+
+def _applies(check: Check) -> bool:
+    if check.rule not in families.APPLIES:
+        return True
+    try:
+        family = check.engine.part("family", check.listing.full_name, **check.options)
+    except InputError:
+        return False  # its other checks report why, and the other parts' checks still run
+    return families.APPLIES[check.rule](family)

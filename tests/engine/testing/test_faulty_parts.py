@@ -31,6 +31,18 @@ class WrongFormula(Mlp):
         return parameters[0] + x[0]
 
 
+class Untraceable:
+    def start(self, x, y, units, rng):
+        return Net(inputs=x.shape[1], units=0, parameters=np.ones(1))
+
+    def value(self, net, x):
+        return np.logaddexp(net.parameters[0], x[:, 0])
+
+    @staticmethod
+    def formula(x, parameters, shape):
+        return np.logaddexp(parameters[0], x[0])
+
+
 class Unseeded(Mlp):
     def start(self, x, y, units, rng):
         return super().start(x, y, units, np.random.default_rng(next(CALLS)))
@@ -82,6 +94,11 @@ class Eager:
 class Blind:
     def compare(self, larger, smaller, trial):
         return Verdict(keep_larger=False, statistic=0.0)
+
+
+class YesOrNo:
+    def compare(self, larger, smaller, trial):
+        return True
 
 
 class HoldsALambda(Blind):
@@ -152,17 +169,19 @@ class SameText:
 @pytest.mark.parametrize(
     ("kind", "faulty", "rule", "message"),
     [
-        ("family", WrongJacobian, "derivatives", "jacobian is wrong"),
-        ("family", WrongGradient, "derivatives", "gradient is wrong"),
+        ("family", WrongJacobian, "jacobian", "jacobian is wrong"),
+        ("family", WrongGradient, "gradient", "gradient is wrong"),
         ("family", WrongFormula, "formula", "differs from value"),
+        ("family", Untraceable, "formula", "cannot be exported"),
         ("family", Unseeded, "deterministic", "same seed differ"),
         ("family", MixesRows, "rows_alone", "depends on the other rows"),
         ("family", IgnoresSize, "any_size", "3 units where 1"),
         ("family", ClaimsLinearity, "declares", "not linear"),
-        ("family", NeverShrinks, "resizes", "drop_unit"),
+        ("family", NeverShrinks, "resizes_units", "drop_unit"),
         ("family", MergesByChoice, "merges", "no mean"),
         ("family", LearnsOutsideTheNet, "saves_and_loads", "loaded model differs"),
         ("test", Eager, "false_alarm", "too many for a level of 0.01"),
+        ("test", YesOrNo, "false_alarm", "must return a Verdict"),
         ("test", Blind, "missing_input", "drops an input"),
         ("test", HoldsALambda, "sent_and_saved", "cannot be pickled"),
         ("test", RenamesItsOption, "sent_and_saved", "'level' must be kept"),
@@ -193,6 +212,14 @@ def test_the_kit_fails_a_procedure_that_misses_the_plant(engine, announcing, tmp
     engine = engine.with_plugins({"mine": announcing("procedure", faulty=recipe)})
     with pytest.raises(ConformanceError, match=r"lacks u\(t-1\), y\(t-1\)"):
         checks("mine", engine=engine)[0]()
+
+
+def test_no_check_passes_for_a_method_that_a_family_lacks(engine, announcing):
+    engine = engine.with_plugins({"mine": announcing("family", bare=LearnsOutsideTheNet, full=Mlp)})
+    found = " ".join(map(str, checks("mine", engine=engine)))
+    for rule in ("has_a_right_jacobian", "has_a_right_formula", "resizes_inputs", "merges"):
+        assert f"full-{rule}" in found
+        assert f"bare-{rule}" not in found
 
 
 def test_a_provider_that_is_not_installed_is_an_error_and_no_empty_pass():
