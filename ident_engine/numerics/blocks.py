@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 import numpy as np
-from scipy.linalg.blas import dsyrk
+from scipy.linalg.blas import dsyrk, ssyrk
 
 from ident_engine.arrays import Array
 from ident_engine.numerics.compiling import compiled
@@ -24,9 +24,12 @@ def row_blocks(rows: int, columns: int) -> list[slice]:
 
 def add_gram(gram: Array, block: Array) -> None:
     """Add `block' block` to the lower triangle of the column-major `gram`."""
-    if block.flags.f_contiguous and block.shape[1] <= _NARROW and block.dtype == np.float64:
+    by_columns = block.flags.f_contiguous
+    if by_columns and block.shape[1] <= _NARROW:
         _add_narrow_gram(gram, block.T)
-    elif block.flags.f_contiguous:
+    elif block.dtype == np.float32:
+        gram += ssyrk(1.0, block if by_columns else block.T, trans=by_columns, lower=1)
+    elif by_columns:
         dsyrk(1.0, block, beta=1.0, c=gram, trans=1, lower=1, overwrite_c=1)
     else:
         dsyrk(1.0, block.T, beta=1.0, c=gram, trans=0, lower=1, overwrite_c=1)
@@ -35,12 +38,12 @@ def add_gram(gram: Array, block: Array) -> None:
 @compiled
 def _add_narrow_gram(gram: Array, columns: Array) -> None:
     """Twelve inner products at a time, of four columns with three: all that the registers hold."""
-    last = len(columns) - 1
+    last, zero = len(columns) - 1, columns.dtype.type(0)
     for i in range(0, last + 1, 4):
         i1, i2, i3 = min(i + 1, last), min(i + 2, last), min(i + 3, last)
         for j in range(0, i3 + 1, 3):
             j1, j2 = min(j + 1, last), min(j + 2, last)
-            ax = ay = az = bx = by = bz = cx = cy = cz = dx = dy = dz = 0.0
+            ax = ay = az = bx = by = bz = cx = cy = cz = dx = dy = dz = zero
             for k in range(columns.shape[1]):
                 x, y, z = columns[j, k], columns[j1, k], columns[j2, k]
                 a, b, c, d = columns[i, k], columns[i1, k], columns[i2, k], columns[i3, k]

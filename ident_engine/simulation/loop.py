@@ -12,7 +12,7 @@ from numba.core import types
 from numba.core.errors import NumbaError
 from numba.extending import intrinsic, overload
 
-from ident_engine.arrays import Array, IntArray
+from ident_engine.arrays import Array, IntArray, Mask
 from ident_engine.numerics.compiling import cached_if_possible, compiled
 
 _FLOATS = types.CPointer(types.float64)
@@ -41,7 +41,7 @@ def compiled_formula(formula: Any) -> Any:
     """A family's formula as a C function, or None if numba cannot compile it."""
     formula = _with_quick_tanh(formula)
     try:
-        return cached_if_possible(partial(numba.cfunc, _SIGNATURE), formula, fastmath={"contract"})
+        return cached_if_possible(partial(numba.cfunc, _SIGNATURE), formula, fastmath={"contract", "reassoc"})
     except NumbaError:
         return None
 
@@ -96,6 +96,7 @@ def run_segments(
     shapes: IntArray,
     trace: Array,
     stride: int,
+    known: Mask,
 ) -> None:
     """Overwrite the targets in `work` (rows x channels, flat) over each segment (start, stop).
 
@@ -103,7 +104,7 @@ def run_segments(
     the longest run stays. A row of `targets` has a target's column and its first places in
     `constants`, `parameters` and `shapes`; a row of `limits` has its scale and its bounds. Input
     `k` is `constants[k]` plus the weighted samples at `offsets[sums[k]:sums[k + 1]]`. Inputs go to
-    `trace`, which moves on by `stride` per row.
+    `trace`, which moves on by `stride` per row, unless they are `known` to be there already.
     """
     place = 0
     for segment in range(len(segments)):
@@ -117,6 +118,8 @@ def run_segments(
                 first, after = targets[target, 1], targets[target + 1, 1]
                 total = 0.0
                 for k in range(numba.uint64(first), numba.uint64(after)):
+                    if known[k]:
+                        continue
                     total = constants[k]
                     for term in range(numba.uint64(sums[k]), numba.uint64(sums[k + 1])):
                         total += weights[term] * work[numba.uint64(row * channels + offsets[term])]

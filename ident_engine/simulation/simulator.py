@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ident_engine.arrays import Array, IntArray
+from ident_engine.arrays import Array, IntArray, Mask
 from ident_engine.capabilities import HasFormula, offers
 from ident_engine.data.regressors import memory_of
 from ident_engine.simulation.loop import compiled_formula, run_segments
@@ -33,6 +33,7 @@ class Simulator:
         self._targets = np.column_stack([[*self.columns, 0], np.cumsum([(0, 0, 0), *sizes], 0)])
         self._limits = np.array([(each.scaling.y_scale, -np.inf, np.inf) for each in predictors])
         self._sums = self._sparse_sums()
+        self._driven = np.concatenate([self._without_targets(each) for each in predictors])
         formulas = [
             compiled_formula(each.family.formula) if offers(each.family, HasFormula) else None
             for each in predictors
@@ -63,6 +64,12 @@ class Simulator:
             np.concatenate([predictor.affine[1] for predictor in self.predictors]),
         )
 
+    def _without_targets(self, predictor: Predictor) -> Mask:
+        """Which of a predictor's columns in a trace are inputs that no simulated value enters."""
+        names = [each.target for each in self.predictors]
+        fed_back = np.array([lag.channel in names for lag in predictor.lags], dtype=bool)
+        return np.append(~predictor.affine[0][fed_back, :-1].any(axis=0), False)
+
     @property
     def width(self) -> int:
         """The columns of a trace."""
@@ -84,12 +91,14 @@ class Simulator:
         parameters: Array | None = None,
         bounds: Array | None = None,
         trace: Array | None = None,
+        again: bool = False,
     ) -> Array:
         """A copy of `values` (rows, channels) with the targets simulated over `segments`.
 
         `segments` is (count, 2): start and stop rows, in order, each with `memory` rows of
         history before it. Outputs are held within `bounds` (targets, 2). `trace` (rows of all
-        segments, width) receives the nets' inputs.
+        segments, width) receives the nets' inputs. If it is used `again` for the same values and
+        segments, the inputs that hold no target are not computed anew.
         """
         if len(segments) and (segments[0, 0] < self.memory or segments[-1, 1] > len(values)):
             raise ValueError("a segment reaches outside the data")
@@ -108,6 +117,7 @@ class Simulator:
                 self._shapes,
                 np.empty(self.width) if trace is None else trace.reshape(-1),
                 0 if trace is None else self.width,
+                self._driven & again,
             )
         return work
 

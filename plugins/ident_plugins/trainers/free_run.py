@@ -64,6 +64,7 @@ class FreeRun:
         reach = _LEEWAY * (high - low) + 1e-300
         self._bounds = np.column_stack([low - reach, high + reach])
         self._trace = np.empty((len(rows), self._simulator.width))
+        self._traced = False
         self._feedback, self._links = self._feedback_links()
 
     def __len__(self) -> int:
@@ -90,25 +91,23 @@ class FreeRun:
             parameters=parameters,
             bounds=self._bounds,
             trace=self._trace,
+            again=self._traced,
         )
+        self._traced = True
         self._simulated = run.take(self._cells)
-        self._errors = (self._measured - self._simulated) * self._weights
-        return np.asarray(self._errors[self._scored])
+        self._errors: Array = ((self._measured - self._simulated) * self._weights)[self._scored]
+        return self._errors
 
-    def normal_equations(self, parameters: Array, weights: Array | None) -> tuple[Array, Array]:
+    def add_rows(self, sums: NormalSums, parameters: Array, weights: Array | None) -> None:
         """S(t) = df/dparameters + sum over fed-back lags of df/dy(t-k) S(t-k)."""
         simulator, count = self._simulator, len(self._predictors)
-        roots = self._scored.astype(np.float64)
-        if weights is not None:
-            roots[self._scored] = np.sqrt(weights)
-        factors, errors = self._weights * roots, self._errors * roots
         free = (self._simulated > self._bounds[:, 0]) & (self._simulated < self._bounds[:, 1])
         nets = [
             each.net.at(parameters[simulator.parameters_of(target)])
             for target, each in enumerate(self._predictors)
         ]
-        sums = NormalSums(len(parameters))
         history = np.zeros((self._links[:, 2].max(initial=0) + 1, count, len(parameters)))
+        done = 0
         for rows in row_blocks(len(self._age), 2 * count * len(parameters)):
             shape = (rows.stop - rows.start, count, len(parameters))
             block, slopes = np.empty(shape) if count == 1 else np.zeros(shape), []
@@ -124,12 +123,18 @@ class FreeRun:
                 self._links,
                 self._age[rows],
                 free[rows],
-                factors[rows],
+                self._weights[rows],
                 history,
                 rows.start,
             )
-            sums.add(block.reshape(-1, len(parameters)), errors[rows].ravel(), None)
-        return sums.curvature, sums.descent
+            scored = self._scored[rows].ravel()
+            own = slice(done, done := done + int(scored.sum()))
+            block = block.reshape(-1, len(parameters))
+            sums.add(
+                block if scored.all() else block[scored],
+                self._errors[own],
+                None if weights is None else weights[own],
+            )
 
 
 @compiled

@@ -8,6 +8,9 @@ from ident_plugins.trainers.damped import minimise
 from ident_plugins.trainers.objective import OneStep, penalty_of
 
 
+_MANY = 100  # parameters; from here on, correcting a step costs little beside its normal equations
+
+
 @attrs.frozen(kw_only=True)
 class LevenbergMarquardt:
     """Damped Gauss-Newton steps on normal equations.
@@ -34,5 +37,6 @@ class LevenbergMarquardt:
             iterations=self.iterations if iterations is None else min(iterations, self.iterations),
             tolerance=self.tolerance,
             per_parameter=is_linear_in_parameters(problem.family) or not start.units,
+            bends=len(start.parameters) > _MANY,
         )
         return Fit(problem, start.at(solution.parameters), solution.status, solution.iterations)

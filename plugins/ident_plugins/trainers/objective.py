@@ -1,6 +1,6 @@
 """What an iterative trainer minimises."""
 
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -17,18 +17,61 @@ from ident_engine.toolkit import (
 )
 
 
+_KEPT_ENTRIES = 16_000_000  # of a Jacobian, in single precision
+
+
+class NormalSums:
+    """J'WJ (its lower triangle) and J'We, summed over blocks of rows.
+
+    If `rough`, J'WJ is of a single-precision J, which halves its cost. That changes the way to the
+    minimum a little, but not the minimum: J'We stays exact. A Jacobian of moderate size is kept.
+    """
+
+    def __init__(self, parameters: int, *, rough: bool = False, keep: bool = False) -> None:
+        self.curvature = np.zeros((parameters, parameters), order="F")
+        self.descent = np.zeros(parameters)
+        self._rough, self._entries = rough, 0
+        self._kept: list[tuple[Array, Array | float]] | None = [] if keep else None
+
+    def add(self, block: Array, errors: Array, weights: Array | None) -> None:
+        """Add rows of the Jacobian, which are overwritten."""
+        roots: Array | float = 1.0
+        if weights is not None:
+            roots = np.sqrt(weights)
+            block *= roots[:, None]
+            errors = errors * roots
+        self.descent += np.dot(errors, block)
+        self._entries += block.size
+        if self._entries > _KEPT_ENTRIES:
+            self._kept = None
+        single: Any = block.astype(np.float32) if self._rough or self._kept is not None else None
+        add_gram(self.curvature, single if self._rough else block)
+        if self._kept is not None:
+            self._kept.append((single, roots))
+
+    def descent_for(self, errors: Array) -> Array | None:
+        """J'We for other errors on the same rows, if J was kept."""
+        if self._kept is None:
+            return None
+        total, first = np.zeros(len(self.descent)), 0
+        for block, roots in self._kept:
+            total += np.dot((errors[first : first + len(block)] * roots).astype(np.float32), block)
+            first += len(block)
+        return total
+
+
 class Objective(Protocol):
     """Errors as a function of parameters."""
 
     def residuals(self, parameters: Array) -> Array:
         """Measured minus predicted, scaled."""
 
-    def normal_equations(self, parameters: Array, weights: Array | None) -> tuple[Array, Array]:
-        """The lower triangle of J'WJ, and J'We, at the parameters that `residuals` last saw."""
+    def add_rows(self, sums: NormalSums, parameters: Array, weights: Array | None) -> None:
+        """Add the Jacobian's rows at the parameters that `residuals` last saw."""
 
 
 class OneStep:
-    """The one-step errors of one problem. The Jacobian never exists whole, only in blocks."""
+    """The one-step errors of one problem."""
 
     def __init__(self, problem: Problem, net: Net) -> None:
         self._family, self._net, self._y = problem.family, net, problem.y
@@ -45,29 +88,11 @@ class OneStep:
         )
         return np.asarray(self._errors)
 
-    def normal_equations(self, parameters: Array, weights: Array | None) -> tuple[Array, Array]:
-        net, sums = self._net.at(parameters), NormalSums(len(parameters))
+    def add_rows(self, sums: NormalSums, parameters: Array, weights: Array | None) -> None:
+        net = self._net.at(parameters)
         for rows, x in self._blocks:
             block = jacobian(self._family, net, x)
             sums.add(block, self._errors[rows], None if weights is None else weights[rows])
-        return sums.curvature, sums.descent
-
-
-class NormalSums:
-    """J'WJ and J'We, summed over blocks of rows."""
-
-    def __init__(self, parameters: int) -> None:
-        self.curvature = np.zeros((parameters, parameters), order="F")
-        self.descent = np.zeros(parameters)
-
-    def add(self, block: Array, errors: Array, weights: Array | None) -> None:
-        """Add rows of the Jacobian, which are overwritten."""
-        if weights is not None:
-            roots = np.sqrt(weights)
-            block *= roots[:, None]
-            errors = errors * roots
-        add_gram(self.curvature, block)
-        self.descent += np.dot(errors, block)
 
 
 def penalty_of(family: Family, net: Net) -> Array:

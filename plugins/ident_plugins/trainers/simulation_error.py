@@ -71,6 +71,7 @@ class SimulationError:
             iterations=iterations,
             tolerance=self.tolerance,
             per_parameter=all(is_linear_in_parameters(problem.family) for problem in problems),
+            bends=True,
         )
         ends = np.cumsum([len(fit.net.parameters) for fit in fits])
         return [

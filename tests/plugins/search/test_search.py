@@ -7,6 +7,7 @@ from ident_engine.toolkit import Fitter, Problem, increments_of
 from ident_plugins.search.blending import blended
 from ident_plugins.search.folds import folds_of
 from ident_plugins.trainers.free_run import FreeRun
+from ident_plugins.trainers.objective import NormalSums
 
 ENGINE = ie.Engine()
 
@@ -84,7 +85,9 @@ def test_forward_sensitivities_match_finite_differences(family):
         [(objective.residuals(start - d) - objective.residuals(start + d)) / 2e-6 for d in nudges]
     )
     errors = objective.residuals(start)
-    curvature, descent = objective.normal_equations(start, None)
+    sums = NormalSums(len(start))
+    objective.add_rows(sums, start, None)
+    curvature, descent = sums.curvature, sums.descent
     assert descent == pytest.approx(errors @ jacobian, rel=1e-4, abs=1e-5)
     assert np.tril(curvature) == pytest.approx(np.tril(jacobian.T @ jacobian), rel=1e-4, abs=1e-4)
 

@@ -7,6 +7,7 @@ import ident_engine as ie
 from ident_engine.fitting.net import central_differences
 from ident_engine.toolkit import Fit, Problem
 from ident_plugins.trainers.free_run import FreeRun
+from ident_plugins.trainers.objective import NormalSums
 
 
 @pytest.mark.parametrize(("targets", "reach"), [("y", 0), ("y", 1), ("y", 6), ("yz", 3)])
@@ -19,6 +20,8 @@ def test_any_number_of_feedback_links_and_targets(targets, reach):
     runs = FreeRun(fits, [1.0, 0.5][: len(fits)], 40)
     slopes = -central_differences(runs.residuals, runs.start, len(runs))
     errors = runs.residuals(runs.start)
-    curvature, descent = runs.normal_equations(runs.start, None)
+    sums = NormalSums(len(runs.start))
+    runs.add_rows(sums, runs.start, None)
+    curvature, descent = sums.curvature, sums.descent
     np.testing.assert_allclose(np.tril(curvature), np.tril(slopes.T @ slopes), atol=1e-5)
     np.testing.assert_allclose(descent, errors @ slopes, atol=1e-6)
