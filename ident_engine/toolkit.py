@@ -51,7 +51,7 @@ from ident_engine.data.regressors import (
 )
 from ident_engine.data.sampling import stretches
 from ident_engine.fitting.fit import Fit, Status
-from ident_engine.fitting.fitter import Fitter, best_of, cleaned_target
+from ident_engine.fitting.fitter import Fitter, best_of, cleaned_residuals, cleaned_target
 from ident_engine.fitting.judges import refitted, row_losses, splits_of
 from ident_engine.fitting.loss import VARIANCE_FLOOR, Loss, LossName, fitted_loss, robust_spread
 from ident_engine.fitting.net import Net, evaluate, gradient, jacobian
@@ -153,6 +153,7 @@ __all__ = [
     "available",
     "best_of",
     "bridged",
+    "cleaned_residuals",
     "cleaned_target",
     "compiled",
     "complete_rows",

@@ -129,8 +129,8 @@ class Fitter:
             return fit
         if not offers(family, ResizesUnits):
             return self._cold_until(problem, fit.net.units + 1, lambda: fit.deviance / fit.rows)
-        residuals = cleaned_target(fit) - (problem.y - fit.residuals)
-        return self.warm(problem, family.add_unit(fit.net, problem.x, residuals, self.rng))
+        wider = family.add_unit(fit.net, problem.x, cleaned_residuals(fit), self.rng)
+        return self.warm(problem, wider)
 
     def shrunk(self, fit: Fit) -> Fit:
         """The fit with one unit fewer."""
@@ -164,3 +164,8 @@ def cleaned_target(fit: Fit) -> Array:
         return fit.problem.y
     bound = 3 * robust_spread(fit.residuals)
     return fit.problem.y - fit.residuals + np.clip(fit.residuals, -bound, bound)
+
+
+def cleaned_residuals(fit: Fit) -> Array:
+    """The residuals of `cleaned_target`."""
+    return cleaned_target(fit) - (fit.problem.y - fit.residuals)

@@ -41,7 +41,9 @@ def compiled_formula(formula: Any) -> Any:
     """A family's formula as a C function, or None if numba cannot compile it."""
     formula = _with_quick_tanh(formula)
     try:
-        return cached_if_possible(partial(numba.cfunc, _SIGNATURE), formula, fastmath={"contract", "reassoc"})
+        return cached_if_possible(
+            partial(numba.cfunc, _SIGNATURE), formula, fastmath={"contract", "reassoc"}
+        )
     except NumbaError:
         return None
 

@@ -28,11 +28,11 @@ def _blend(fits: Sequence[Fit]) -> Fit:
         first.data, first.target, lags, first.family, rows=first.rows, loss=first.loss
     )
     assert offers(first.family, Merges)
-    net = first.family.merge([_on_lags(each, problem) for each in predictors])
+    net = first.family.merge([on_lags(each, problem) for each in predictors])
     return attrs.evolve(fits[0], problem=problem, net=net)
 
 
-def _on_lags(predictor: Predictor, problem: Problem) -> Net:
+def on_lags(predictor: Predictor, problem: Problem) -> Net:
     """The predictor as a net of the problem's scaled lags and scaled target."""
     assert offers(predictor.family, Reframes)
     scaling, (weights, constants) = problem.scaling, predictor.affine

@@ -1,6 +1,6 @@
-"""One way to model all targets: how it is trained, and how much work that is."""
+"""One way to model all targets, and how it is trained."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import TypeAlias
 
 import attrs
@@ -14,6 +14,7 @@ from ident_engine.toolkit import (
     IntArray,
     Lag,
     Merges,
+    Penalised,
     Predictor,
     Problem,
     ResizesUnits,
@@ -24,6 +25,7 @@ from ident_engine.toolkit import (
     part_name,
 )
 from ident_plugins.search.layouts import Layout, Past, Regressors
+from ident_plugins.search.work import start_work, training_work
 
 Fits: TypeAlias = tuple[Fit, ...]  # one per target
 
@@ -32,8 +34,9 @@ Fits: TypeAlias = tuple[Fit, ...]  # one per target
 class Candidate:
     """`units` is None for a family that sizes itself. `decay` multiplies the trainers' own.
 
-    It is trained on at most `rows`, for `iterations` at each horizon, `members` times over. If
-    `as_selected`, each target has the family and the size that the structure steps gave it.
+    It is trained on at most `rows`, for `iterations` at each horizon up to `horizon` (or while
+    that pays), `members` times over. If `as_selected`, each target has the family and the size
+    that the structure steps gave it.
     """
 
     family: Family = attrs.field(eq=repr)
@@ -42,7 +45,8 @@ class Candidate:
     decay: float = 1.0
     members: int = 1
     rows: int = 4000
-    iterations: int = 30
+    iterations: int = 15
+    horizon: int | None = None
     as_selected: bool = False
 
     @property
@@ -50,27 +54,19 @@ class Candidate:
         """Whether its fit depends on its start."""
         return not is_linear_in_parameters(self.family)
 
+    @property
+    def can_average(self) -> bool:
+        """Whether fits from several starts can become one model."""
+        return self.is_network and offers(self.family, Merges)
+
+    @property
+    def can_decay(self) -> bool:
+        """Whether `decay` has any effect."""
+        return self.is_network and offers(self.family, Penalised)
+
     def __str__(self) -> str:
         degree = getattr(self.family, "degree", None)
         return part_name(self.family) + (f" (degree {degree})" if degree else "")
-
-
-def iteration_work(parameters: int, rows: int, targets: int, *, free_run: bool) -> float:
-    """The cost of one iteration, in a unit of about one second on one present-day core.
-
-    It is a formula and not a clock, so that a search is the same on every run.
-    """
-    per_row = parameters**2 / 4e10 + parameters * 2.5e-9
-    if free_run:
-        per_row = targets * (per_row + parameters * 5e-9 + 6e-8)
-    return (2e-4 * targets if free_run else 8e-5) + parameters**3 / 4e10 + rows * per_row
-
-
-def work_of(fits: Sequence[Fit]) -> float:
-    """The cost of the training that gave these fits, together."""
-    parameters, first = sum(len(fit.net.parameters) for fit in fits), fits[0]
-    each = iteration_work(parameters, first.rows, len(fits), free_run=first.horizon > 1)
-    return (first.iterations + 4) * each * (1.0 if first.problem.loss == "squared" else 1.5)
 
 
 @attrs.frozen(kw_only=True, eq=False)
@@ -111,38 +107,28 @@ class Workshop:
             return sum(min(10 * count, 60) for count in counts)
         return sum((candidate.units + 1) * (count + 2) for count in counts)
 
-    def stages(
-        self,
-        candidate: Candidate,
-        problems: Sequence[Problem],
-        horizons: Sequence[int],
-        rng: Generator,
-    ) -> Iterator[tuple[Fits, float]]:
-        """The fits after each horizon, from a cold start, and the work of that stage."""
-        fitter = Fitter(self.trainer, rng, candidate.iterations * (1 if len(horizons) > 1 else 2))
+    def started(
+        self, candidate: Candidate, problems: Sequence[Problem], iterations: int, rng: Generator
+    ) -> tuple[Fits, float]:
+        """The fits trained one step ahead from a cold start, and the work of that."""
         sizes = [
             fit.net.units if candidate.as_selected else candidate.units for fit in self.selected
         ]
-        fits = tuple(map(fitter.cold, problems, sizes))
-        work = sum(work_of([fit]) + _start_work(candidate, fit) for fit in fits)
-        yield fits, work
-        for horizon in horizons[1:]:
-            fits, work = self.continued(fits, horizon, candidate.iterations)
-            yield fits, work
+        fits = tuple(map(Fitter(self.trainer, rng, iterations).cold, problems, sizes))
+        return fits, sum(training_work([fit]) + start_work(fit) for fit in fits)
 
     def continued(self, fits: Fits, horizon: int, iterations: int) -> tuple[Fits, float]:
         """The fits trained further at one horizon, and the work of that."""
         if horizon == 1:
             fits = tuple(self.trainer.train(fit.problem, fit.net, iterations) for fit in fits)
-            return fits, sum(work_of([fit]) for fit in fits)
+            return fits, sum(training_work([fit]) for fit in fits)
         fits = self.refiner.train_jointly(fits, horizons=[horizon], iterations=iterations)
-        return fits, work_of(fits)
+        return fits, training_work(fits)
 
 
-def _start_work(candidate: Candidate, fit: Fit) -> float:
-    choosing_terms = not candidate.is_network and fit.net.units
-    size = min(len(fit.problem.regressors), 12) / 12
-    return 1e-3 + (size**2 * (0.01 + 3e-5 * min(fit.rows, 20_000)) if choosing_terms else 0.0)
+def size_of(fits: Fits) -> int:
+    """The parameters of all targets."""
+    return sum(len(fit.net.parameters) for fit in fits)
 
 
 def lags_by_target(fits: Fits) -> frozenset[tuple[str, Lag]]:

@@ -1,27 +1,28 @@
 """Spending a budget of work on candidates, in waves that can run in parallel."""
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any
 
 import attrs
+import numpy as np
 
-from ident_engine.errors import DataError
 from ident_engine.toolkit import Context, has_units
 from ident_plugins.search.blending import can_blend
-from ident_plugins.search.candidate import Candidate, iteration_work
-from ident_plugins.search.judging import Judge, Outcome
+from ident_plugins.search.candidate import Candidate
+from ident_plugins.search.judging import Judge
 from ident_plugins.search.moves import Moves
+from ident_plugins.search.outcome import Outcome
+from ident_plugins.search.work import iteration_work
 
-_WAVE = 4
+_WAVE = 6
 _LARGEST_SHARE = 0.1  # of the budget, for one candidate while exploring
 _MOST_CANDIDATES = 300
+_LEADERS = 5
+_RANK_CHARGE = 0.005  # in score, per place in the order of the moves
 _FINALISTS = 2
-_BLENDS = (3, 6, 10)
 _FINALIST_MEMBERS = 5
-_ROWS_PER_PARAMETER = 50
-_MORE_ROWS = 5
+_BLENDS = (2, 3, 6, 10)
 
 
 @attrs.define(kw_only=True)
@@ -35,6 +36,7 @@ class Explorer:
     spent: float = 0.0
     outcomes: list[Outcome] = attrs.field(factory=list)
     _tried: set[Hashable] = attrs.field(factory=set)
+    _promise: dict[Hashable, float] = attrs.field(factory=dict)  # what each move has gained
 
     def ranked(self) -> list[Outcome]:
         """Each candidate's best outcome, the best first."""
@@ -43,33 +45,102 @@ class Explorer:
             best.setdefault(outcome.candidate, outcome)
         return list(best.values())
 
+    def networks(self) -> list[Outcome]:
+        """The best of each line of networks of a stated size, the best first."""
+        best: dict[Candidate, Outcome] = {}
+        for outcome in self.ranked():
+            if outcome.candidate.is_network and outcome.candidate.units:
+                best.setdefault(outcome.origin, outcome)
+        return list(best.values())
+
+    def left(self, share: float) -> float:
+        """The work that remains of a `share` of the budget."""
+        return share * self.budget - self.spent
+
     def run(
         self, function: Callable[..., list[Outcome]], tasks: Sequence[tuple[Any, ...]], what: str
     ) -> list[Outcome]:
         """Run a method of the judge on each task, and keep the outcomes."""
-        complete = [(self.judge, *task, self.context.rng()) for task in tasks]
+        complete = [(self.judge, *task) for task in tasks]
         outcomes = list(chain(*self.context.map(function, complete, what)))
         self.spent += sum(outcome.spent for outcome in outcomes) + 1e-3 * len(tasks)
         self.outcomes += outcomes
         return outcomes
 
-    def try_new(
-        self, candidates: Iterable[Candidate], most: int, share: float = 1.0
-    ) -> list[Outcome]:
-        """Try the first `most` candidates that are new, within `share` of the budget."""
-        taken: list[tuple[float, Candidate]] = []
-        planned = self.spent
+    def tried(self, candidates: Iterable[Candidate], what: str) -> list[Outcome]:
+        """Try the candidates, whatever they cost."""
+        dearest_first = sorted(candidates, key=self.estimate, reverse=True)
+        tasks = [(each, self._to_beat(each), self.context.rng()) for each in dearest_first]
+        return self.run(Judge.tried, tasks, what)
+
+    def try_new(self, candidates: Iterable[Candidate], allowance: float) -> list[Outcome]:
+        """Try one wave of the candidates that are new, for about `allowance` of work."""
+        taken: list[Candidate] = []
         for candidate in candidates:
-            if len(taken) == most or planned > share * self.budget:
-                break
             if (key := self._key(candidate)) in self._tried:
                 continue
             self._tried.add(key)
-            if (cost := self._estimate(candidate)) <= max(_LARGEST_SHARE * self.budget, 0.7):
-                taken.append((cost, candidate))
-                planned += cost
-        taken.sort(key=lambda pair: -pair[0])
-        return self.run(Judge.tried, [(each, None) for _, each in taken], "trying candidates")
+            if (cost := self.estimate(candidate)) <= max(_LARGEST_SHARE * self.budget, 0.7):
+                taken.append(candidate)
+                allowance -= cost
+            if len(taken) == _WAVE or (allowance < 0 and len(taken) % 2 == 0):
+                break
+        return self.tried(taken, "trying candidates")
+
+    def try_all(self, candidates: Sequence[Candidate], share: float) -> None:
+        """Try the candidates in order, until `share` of the budget is spent."""
+        self._in_waves(lambda allowance: self.try_new(candidates, allowance), share)
+
+    def climb(self, share: float, *, linear: bool = False) -> None:
+        """Try the neighbours of the best candidates until `share` of the budget is spent.
+
+        Moves that have gained before come first.
+        """
+
+        def wave(allowance: float) -> None:
+            steps = sorted(self._steps(linear), key=lambda step: step[0])
+            outcomes = self.try_new((candidate for *_, candidate in steps), allowance)
+            scores = {o.candidate: o.score for o in sorted(outcomes, key=lambda o: -o.score)}
+            for _, move, parent, candidate in steps:
+                if candidate in scores:
+                    gain = float(np.clip(parent.score - scores.pop(candidate), -0.15, 0.3))
+                    self._promise[move] = (self._promise.get(move, 0.0) + gain) / 2
+
+        self._in_waves(wave, share)
+
+    def _in_waves(self, wave: Callable[[float], object], share: float) -> None:
+        before = -1
+        while self.left(share) > 0 and before < len(self._tried) < _MOST_CANDIDATES:
+            before = len(self._tried)
+            wave(self.left(share))
+
+    def _steps(self, linear: bool) -> Iterator[tuple[float, Hashable, Outcome, Candidate]]:
+        """For each neighbour of a leader: the score to hope for, the move, the leader, itself."""
+
+        def wanted(candidate: Candidate) -> bool:
+            return not (linear and has_units(candidate.family))
+
+        cold = (o for o in self.ranked() if not (o.candidate.as_selected or o.candidate.horizon))
+        for leader in [o for o in cold if wanted(o.candidate)][:_LEADERS]:
+            for rank, (name, candidate) in enumerate(self.moves.around(leader.candidate)):
+                move = name, str(leader.candidate)
+                hope = leader.score - self._promise.get(move, 0.0) + _RANK_CHARGE * rank
+                if wanted(candidate):
+                    yield hope, move, leader, candidate
+
+    def average(self, share: float) -> None:
+        """Try the best networks as averages of more members, and as one average of them all."""
+        finalists, allowance, larger = self.networks(), self.left(share), []
+        for outcome in finalists[:_FINALISTS]:
+            candidate = outcome.candidate
+            members = max(_FINALIST_MEMBERS, 2 * candidate.members)
+            allowance -= outcome.work * members * len(self.judge.folds)
+            if allowance >= 0 and candidate.can_average and not candidate.horizon:
+                larger.append(attrs.evolve(candidate, members=members, horizon=outcome.horizon))
+        self.tried(larger, "averaging the best")
+        able = [each for each in finalists if can_blend(each.fits[0]) and each.fragility < 0.3]
+        blends = [(able[:count],) for count in reversed(_BLENDS) if count <= len(able)]
+        self.run(Judge.blend, blends, "averaging across regressors")
 
     def _key(self, candidate: Candidate) -> Hashable:
         """What makes two candidates the same model, whatever their layouts are called."""
@@ -77,84 +148,17 @@ class Explorer:
         size = None if candidate.as_selected else (repr(candidate.family), candidate.units)
         return size, round(candidate.decay, 3), *regressors
 
-    def _estimate(self, candidate: Candidate) -> float:
+    def _to_beat(self, candidate: Candidate) -> float:
+        """The best error so far. A linear model races only its like, as it is the yardstick."""
+        curved = has_units(candidate.family)
+        rivals = (o.error for o in self.outcomes if (curved or not o.is_curved) and o.fragility < 1)
+        return min(rivals, default=np.inf)
+
+    def estimate(self, candidate: Candidate) -> float:
+        """The work of trying a candidate."""
         judge = self.judge
-        rows = min(candidate.rows, len(judge.folds[0].train))
+        rows, stages = min(candidate.rows, len(judge.folds[0].train)), judge.horizons_of(candidate)
         size, targets = judge.workshop.size(candidate), len(judge.spreads)
-        each = iteration_work(size, rows, targets, free_run=len(judge.horizons) > 1)
-        iterations = candidate.iterations * (1.0 if candidate.is_network else 0.4)
-        return each * iterations * len(judge.horizons) * len(judge.folds) * candidate.members
-
-    def climb(self, share: float, *, linear: bool = False) -> None:
-        """Try the neighbours of the best candidates until `share` of the budget is spent."""
-        while self.spent < share * self.budget and len(self._tried) < _MOST_CANDIDATES:
-            leaders = [
-                outcome.candidate
-                for outcome in self.ranked()
-                if not outcome.candidate.as_selected
-                if not (linear and has_units(outcome.candidate.family))
-            ]
-            neighbours = chain(*map(self.moves.around, leaders[: 2 if linear else 5]))
-            wanted = (each for each in neighbours if not (linear and has_units(each.family)))
-            before = len(self._tried)
-            self.try_new(wanted, _WAVE, share)
-            if len(self._tried) == before:
-                break
-
-    def average(self, share: float) -> None:
-        """Try the best networks as averages of more members, and as one average of them all."""
-        finalists = self._networks()[: _BLENDS[-1]]
-        tasks, planned = [], self.spent
-        for outcome in finalists[:_FINALISTS]:
-            planned += outcome.work * _FINALIST_MEMBERS * len(self.judge.folds)
-            if planned <= share * self.budget:
-                candidate = attrs.evolve(outcome.candidate, members=_FINALIST_MEMBERS)
-                tasks.append((candidate, outcome.horizon))
-        self.run(Judge.tried, tasks, "averaging the best")
-        able = [each for each in finalists if can_blend(each.fits[0]) and not each.fragility]
-        for count in (count for count in _BLENDS if count <= len(able)):
-            with suppress(DataError):  # too few rows may have the lags of them all
-                self.outcomes.append(self.judge.blend(able[:count]))
-
-    def deepen(self, share: float) -> None:
-        """On a long record: give the leaders more rows, and the best network more units and
-        iterations for as long as that pays and it has a chance."""
-        sparse = [each for each in self.ranked()[:3] if each.candidate.units is None]
-        tasks = [
-            (attrs.evolve(each.candidate, rows=_MORE_ROWS * each.candidate.rows), each.horizon)
-            for each in sparse[:2]
-            if self.spent + 2 * _MORE_ROWS * each.work < share * self.budget
-        ]
-        self.run(Judge.tried, tasks, "choosing terms on more rows")
-        growing, stalled = True, 0
-        while stalled < 2 and (left := share * self.budget - self.spent) > 0.03 * self.budget:
-            if not (networks := self._networks()):
-                return
-            best, units = networks[0], networks[0].candidate.units or 0
-            allowance = left if left < 0.25 * self.budget else min(left, max(self.spent / 3, 1.0))
-            wider = self._deeper(best, units * 3 // 2 + 1, allowance) if growing else None
-            if not (plan := wider or self._deeper(best, units, allowance)):
-                return
-            (outcome,) = self.run(Judge.continued, [(best, plan)], "training the best further")
-            gain = best.score - outcome.score
-            growing = gain > 0.05 or not growing
-            stalled = stalled + 1 if gain < 0.01 else 0
-
-    def _networks(self) -> list[Outcome]:
-        return [
-            each for each in self.ranked() if each.candidate.is_network and each.candidate.units
-        ]
-
-    def _deeper(self, parent: Outcome, units: int, allowance: float) -> Candidate | None:
-        """The parent with `units`, and as many rows and iterations as `allowance` pays for."""
-        size = parent.size * (units + 1) // ((parent.candidate.units or 0) + 1)
-        overfitted = parent.error > 1.15 * parent.training
-        rows = max(
-            parent.candidate.rows * (3 if overfitted else 2) // 2, _ROWS_PER_PARAMETER * size
-        )
-        rows = min(rows, len(self.judge.folds[0].train))
-        each = iteration_work(size, rows, len(self.judge.spreads), free_run=parent.horizon > 1)
-        iterations = min(int(allowance / each), 400)
-        if iterations < 25:
-            return None
-        return attrs.evolve(parent.candidate, units=units, rows=rows, iterations=iterations)
+        each = iteration_work(size, rows, targets, free_run=len(stages) > 1)
+        iterations = candidate.iterations * 4 * (1.0 if candidate.is_network else 0.7)
+        return each * iterations * len(judge.folds) * candidate.members

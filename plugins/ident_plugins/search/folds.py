@@ -3,13 +3,12 @@
 import attrs
 import numpy as np
 
-from ident_engine.toolkit import Dataset, IntArray, Mask, evenly
+from ident_engine.toolkit import Dataset, IntArray, Mask, stretches
 
 FOLDS = 4
 _MOST_JUDGED = 24_000
 _SHUFFLED = (0, 1, 2, 3, 1, 0, 3, 2, 0, 2, 1, 3)  # in step with no period of the input
 _SHORTEST_BLOCK = 40
-_PIECES = 8  # a part of a long record is this many stretches
 
 
 @attrs.frozen(eq=False)
@@ -34,15 +33,6 @@ def folds_of(data: Dataset, count: int, rng: np.random.Generator) -> list[Fold]:
     folds = []
     for label in (2, 0, 3, 1)[:count]:
         test = np.zeros(len(data), dtype=bool)
-        test[part_of(data, rows[labels == label], _MOST_JUDGED)] = True
+        test[stretches(data, rows[labels == label], _MOST_JUDGED)] = True
         folds.append(Fold(rows[labels != label], test))
     return folds
-
-
-def part_of(data: Dataset, rows: IntArray, most: int) -> IntArray:
-    """At most `most` of the rows, spread over all; for dynamic data, in long stretches."""
-    if len(rows) <= most or data.static:
-        return evenly(rows, most)
-    length = most // _PIECES
-    starts = np.linspace(0, len(rows) - length, _PIECES).astype(np.int64)
-    return np.asarray(rows[np.add.outer(starts, np.arange(length)).ravel()])

@@ -1,87 +1,59 @@
 """The selected structure as the model to beat."""
 
-from collections.abc import Callable
 from functools import cached_property
-from typing import Self
 
 import attrs
 
 from ident_engine.toolkit import Fitter
 from ident_plugins.search.candidate import Candidate, Fits, lags_by_target
 from ident_plugins.search.exploring import Explorer
-from ident_plugins.search.judging import Outcome
 from ident_plugins.search.layouts import Layout
+from ident_plugins.search.outcome import Outcome
 from ident_plugins.search.stability import explodes, stays_bounded
 from ident_plugins.search.trust import (
+    Trust,
     gains_from_free_runs,
     has_light_tails,
     is_exact,
+    is_pure_noise,
     is_white,
     shows_output_noise,
 )
 
-FEWEST_ROWS = 60  # to hold any out
+_FEWEST_ROWS = 60  # to hold any out
 _FEW_LAGS = 12  # per target, in a structure that may be the plant's own
 _EXACT_RUN = 1e-3
 _SHORT_RUN = 10
-_UNPROVEN = 1.0
+_OUTDONE = 0.85  # a linear model's training error, over its own
 _CLEAR_LEAD = 2.5  # standard errors
 _LOW_ORDERS = ((1, 1), (2, 1), (2, 2), (3, 3))
-# How far, in log error, a rival must beat a plausible structure: with its lags, and with others.
-# Without a clear lead, twice as far.
-_HANDICAPS = {"dynamic": (0.1, 0.25), "static": (0.0, 0.02)}
+# How far, in log error, a rival must beat a trusted structure: with its lags, and with others.
+_STATIC_HANDICAPS = (0.0, 0.02)
+_CLEAR_HANDICAPS = (0.1, 0.25)
+_DOUBTFUL_HANDICAPS = {Trust.FAIR: (0.2, 0.5), Trust.FIRM: (1.0, 2.0)}
 
 
 @attrs.frozen(slots=False, eq=False)
 class Incumbent:
-    """The fits of the structure steps. They are plausible if they have few lags and white errors:
-    then the noise enters the equation, one-step training is right, and rivals must win clearly."""
+    """The fits of the structure steps, and how far they are trusted against the explorer's rivals.
+
+    Its cached properties run or train models.
+    """
 
     fits: Fits
-    candidate: Candidate
     explorer: Explorer
 
-    @classmethod
-    def of(cls, fits: Fits, explorer: Explorer) -> Self:
-        family = fits[0].problem.family
-        return cls(fits, Candidate(family, Layout("selected"), as_selected=True), explorer)
+    @property
+    def candidate(self) -> Candidate:
+        """Its structure, to be trained like any other."""
+        return Candidate(self.fits[0].problem.family, Layout("selected"), as_selected=True)
 
     @cached_property
     def outcome(self) -> Outcome:
         """Its errors, to be set beside the rivals' held-out ones."""
-        judge = self.explorer.judge
-        if self.explorer.moves.static:  # here a fit has seen the very errors that judge it
-            self.explorer.try_new([self.candidate], 1, share=1e9)
-            for outcome in self.explorer.outcomes:
-                if outcome.candidate.as_selected:
-                    return outcome
-        return judge.as_it_stands(self.candidate, self.fits)
-
-    @cached_property
-    def _runs_exactly(self) -> bool:
-        return self.explorer.judge.training_error(self.fits) < _EXACT_RUN
-
-    @cached_property
-    def _plausible(self) -> bool:
-        fits = self.fits
-        if self.explorer.moves.static:
-            return True
-        if any(map(is_exact, fits)) and not self._runs_exactly:
-            return False  # oversampled: one step shows too little of the plant
-        few = len(lags_by_target(fits)) <= _FEW_LAGS * len(fits)
-        return few and all(map(is_white, fits)) and (self._gaussian or not self._gains)
-
-    @cached_property
-    def _gaussian(self) -> bool:
-        """Whether the errors have light tails. If they are white too, that outweighs a poor free
-        run, which a lightly damped plant has under its own true law."""
-        return all(fit.problem.loss == "squared" and has_light_tails(fit) for fit in self.fits)
-
-    @cached_property
-    def _gains(self) -> bool:
-        return not self.explorer.moves.static and gains_from_free_runs(
-            self.explorer.judge, self.fits
-        )
+        # In static data a fit has seen the very errors that judge it.
+        held_out = self.explorer.try_new([self.candidate], 0.0) if self._static else []
+        return (held_out or [self.explorer.judge.as_it_stands(self.candidate, self.fits)])[0]
 
     @cached_property
     def finished(self) -> Fits:
@@ -89,84 +61,115 @@ class Incumbent:
         fitter = Fitter(self.explorer.judge.workshop.trainer, self.explorer.context.rng(), 20)
         return tuple(fitter.warm(fit.problem.on_rows(), fit.net) for fit in self.fits)
 
-    def filters_noise(self) -> bool:
-        """Whether its extra lags only filter noise on the measured output."""
-        explorer = self.explorer
-        return not explorer.moves.static and shows_output_noise(
-            explorer.judge, self.outcome, explorer.ranked()[:10]
-        )
-
     def stands_at_once(self) -> bool:
         """Whether no search is called for: neither training on free runs nor a few quick rivals
         do clearly better, and no few rows hold the errors."""
-        explorer, fits = self.explorer, self.fits
-        judge, moves = explorer.judge, explorer.moves
-        exact = all(map(is_exact, fits)) and self._runs_exactly
-        if exact or len(judge.judged) < FEWEST_ROWS:
+        exact = all(map(is_exact, self.fits)) and self._runs_exactly
+        if exact or len(self.explorer.judge.judged) < _FEWEST_ROWS:
             return stays_bounded(self.finished)
-        curved = any(fit.net.units for fit in fits)
-        if not self._plausible or (
-            curved and (moves.static or not all(map(has_light_tails, fits)))
-        ):
+        smooth = not self._static and all(map(has_light_tails, self.fits))
+        if not self._own_trust or (self._curved and not smooth) or self._gains:
             return False
-        if self._gains:
+        own, rivals = self.outcome, self.explorer.try_new(self._quick_rivals(), float("inf"))
+        if any(_leads_clearly(rival, own, 0.95) for rival in rivals) or self.filters_noise():
             return False
-        lags = len(self.outcome.lags) // len(fits)
-        layouts = [Layout("lags", *each) for each in _LOW_ORDERS if sum(each) < lags]
-        low = [moves.of(self.candidate.family, layout) for layout in layouts]
-        rivals = [*(attrs.evolve(each, members=1, decay=1.0) for each in low), moves.openings()[0]]
-        rivals = moves.openings()[:3] if moves.static else rivals
-        own = self.outcome
-        outcomes = explorer.try_new(rivals, len(rivals))
-        if any(o.error < 0.95 * own.error and o.lead_over(own) > _CLEAR_LEAD for o in outcomes):
+        return self.is_steady() if self._curved else stays_bounded(self.finished)
+
+    def outruns(self, by: float) -> bool:
+        """Whether it is trusted, and ahead of every rival by that much in log error."""
+        if not (trust := self._trust()):
             return False
-        return not self.filters_noise() and (
-            self.is_steady() if curved else stays_bounded(self.finished)
-        )
+        others = (each for each in self.explorer.ranked() if each is not self.outcome)
+        least = self.outcome.score + by
+        return all(self._handicapped(each, trust) >= least for each in others) and self.is_steady()
 
     def rivals(self) -> list[Outcome]:
         """All outcomes, its own too, the best first once their handicaps are counted."""
-        return sorted([*self.explorer.ranked(), self.outcome], key=self._handicapped())
+        trust, outcomes = self._trust(), [*self.explorer.ranked(), self.outcome]
+        return sorted(outcomes, key=lambda each: self._handicapped(each, trust))
 
-    def outruns(self, by: float) -> bool:
-        """Whether it is plausible, and ahead of every rival by that much in log error."""
-        if not self._favoured():
-            return False
-        score, own = self._handicapped(), self.outcome
-        others = [score(each) for each in self.explorer.ranked() if each is not own]
-        return min(others, default=own.score + by) >= own.score + by and self.is_steady()
+    def filters_noise(self) -> bool:
+        """Whether its extra lags only filter noise on the measured output."""
+        explorer = self.explorer
+        return not self._static and shows_output_noise(
+            explorer.judge, self.outcome, explorer.ranked()[:10]
+        )
 
     def is_steady(self) -> bool:
         """Whether it stays bounded on the training inputs and on others like them."""
         fits = self.finished
         return stays_bounded(fits) and not explodes(fits, self.explorer.judge.stress, gently=True)
 
-    def _favoured(self) -> bool:
-        """Whether it is still plausible, now that rivals have been tried. A curved law that
-        simulates its own data worse than a straight one does is not the plant's."""
-        linear = (o for o in self.explorer.outcomes if not any(f.net.units for f in o.fits[0]))
-        straight = min((each.training for each in linear), default=self.outcome.training)
-        outdone = any(f.net.units for f in self.fits) and straight < 0.85 * self.outcome.training
-        return self._plausible and (self._gaussian or not outdone) and not self.filters_noise()
+    @property
+    def _static(self) -> bool:
+        return self.fits[0].problem.data.static
 
-    def _handicapped(self) -> Callable[[Outcome], float]:
-        favoured = self._favoured()
-        same, other = _HANDICAPS["static" if self.explorer.moves.static else "dynamic"]
+    @property
+    def _curved(self) -> bool:
+        return any(fit.net.units for fit in self.fits)
+
+    @cached_property
+    def _runs_exactly(self) -> bool:
+        return self.explorer.judge.training_error(self.fits) < _EXACT_RUN
+
+    @cached_property
+    def _gains(self) -> bool:
+        return not self._static and gains_from_free_runs(self.explorer.judge, self.fits)
+
+    @cached_property
+    def _own_trust(self) -> Trust:
+        """The trust that its own errors earn it."""
+        fits = self.fits
+        if self._static:
+            return Trust.FAIR
+        oversampled = any(map(is_exact, fits)) and not self._runs_exactly  # a step shows too little
+        many = len(lags_by_target(fits)) > _FEW_LAGS * len(fits)
+        if oversampled or many or not all(map(is_white, fits)):
+            return Trust.NONE
+        if all(map(is_pure_noise, fits)):
+            return Trust.FIRM
+        return Trust.NONE if self._gains else Trust.FAIR
+
+    def _trust(self) -> Trust:
+        """What is left of that trust, now that rivals have been tried."""
+        if not self._own_trust or self.filters_noise():
+            return Trust.NONE
+        if self._own_trust is Trust.FAIR and (self._is_outdone() or self._wants_long_runs()):
+            return Trust.NONE
+        return self._own_trust
+
+    def _is_outdone(self) -> bool:
+        """A curved law that simulates its own data worse than a straight one is not the plant's."""
+        least = _OUTDONE * self.outcome.training
+        straight = (each for each in self.explorer.outcomes if not each.is_curved)
+        return self._curved and any(each.training < least for each in straight)
+
+    def _wants_long_runs(self) -> bool:
+        """If its own lags do best when trained on long runs, the noise is not in the equation."""
         own = self.outcome
-        # If its own lags do best when trained on long runs, the noise is not in the equation.
-        alike = min(
-            [own, *(o for o in self.explorer.ranked() if o.lags == own.lags)], key=lambda o: o.score
+        best = next((each for each in self.explorer.ranked() if each.lags == own.lags), own)
+        return best.horizon > _SHORT_RUN and best.score <= own.score - _CLEAR_HANDICAPS[0]
+
+    def _handicapped(self, rival: Outcome, trust: Trust) -> float:
+        own = self.outcome
+        if not trust or rival is own:
+            return rival.score
+        handicaps = (
+            _CLEAR_HANDICAPS if _leads_clearly(rival, own, 0.9) else _DOUBTFUL_HANDICAPS[trust]
         )
-        favoured &= self._gaussian or alike.horizon <= _SHORT_RUN or alike.score > own.score - same
+        return (
+            rival.score + (_STATIC_HANDICAPS if self._static else handicaps)[rival.lags != own.lags]
+        )
 
-        def score(rival: Outcome) -> float:
-            if not favoured or rival is own:
-                return rival.score
-            doubtful = (
-                rival.lead_over(own) < _CLEAR_LEAD or rival.error > 0.9 * own.error
-            ) and not self.explorer.moves.static
-            if doubtful and self._gaussian:  # by the one-step likelihood, it is the true law
-                return rival.score + _UNPROVEN * (1 + (rival.lags != own.lags))
-            return rival.score + (same if rival.lags == own.lags else other) * (1 + doubtful)
+    def _quick_rivals(self) -> list[Candidate]:
+        """Its own family with fewer lags, and the first opening (three, if static)."""
+        moves, lags = self.explorer.moves, len(self.outcome.lags) // len(self.fits)
+        if self._static:
+            return moves.openings()[:3]
+        layouts = [Layout("lags", *each) for each in _LOW_ORDERS if sum(each) < lags]
+        low = [moves.of(self.candidate.family, layout) for layout in layouts]
+        return [*(attrs.evolve(each, members=1, decay=1.0) for each in low), moves.openings()[0]]
 
-        return score
+
+def _leads_clearly(rival: Outcome, own: Outcome, ratio: float) -> bool:
+    return rival.error < ratio * own.error and rival.lead_over(own) > _CLEAR_LEAD

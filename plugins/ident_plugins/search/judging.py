@@ -1,7 +1,6 @@
 """Training a candidate on folds, and judging it by free runs on their held-out blocks."""
 
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Iterator, Sequence
 
 import attrs
 import numpy as np
@@ -10,34 +9,39 @@ from numpy.random import Generator
 from ident_engine.errors import DataError
 from ident_engine.toolkit import (
     Array,
+    IntArray,
     Lag,
     Mask,
     Predictor,
+    Problem,
     available,
     free_run_errors,
     free_run_segments,
     root_mean_square,
+    stretches,
 )
-from ident_plugins.search.blending import blended
+from ident_plugins.search.blending import blended, on_lags
 from ident_plugins.search.candidate import (
     Candidate,
     Fits,
     Workshop,
     averaged,
-    lags_by_target,
     moved,
+    size_of,
     widened,
 )
-from ident_plugins.search.folds import Fold, part_of
+from ident_plugins.search.folds import Fold
 from ident_plugins.search.layouts import Layout
+from ident_plugins.search.outcome import Outcome
+from ident_plugins.search.plan import SERIES_HORIZON, Plan
 from ident_plugins.search.stability import explodes
+from ident_plugins.search.work import run_work
 
-SERIES_HORIZON = 5
-_CHUNKS = 16
-_TRAINING_SHARE = 0.2
-_SIZE_CHARGE = 0.02
-_NETWORK_CHARGE = 0.03
-_AVERAGING_CREDIT = 0.06  # the final average has many more members than were judged
+_SETBACK = 3.0  # a stage whose runs are this much worse is no start for the next
+_HOPELESS = 2.0  # times the error to beat
+_LONGEST_USUAL = 400  # horizon
+_FRAGILE = 0.3  # in log error, beside the share of the folds that explode
+_FRAGILE_WHEN_LOUD = 0.15  # a long record has shown the range of its inputs
 
 
 def run_errors(fits: Fits, allowed: Mask | None, horizon: int | None = None) -> Array:
@@ -56,69 +60,13 @@ def optimism(fits: Fits) -> Array:
     return np.asarray(np.sqrt((1 + shares) / (1 - shares)))
 
 
-@attrs.frozen(kw_only=True, eq=False, slots=False)
-class Outcome:
-    """A candidate trained up to `horizon`: its fits on each fold, and their held-out errors.
+@attrs.frozen
+class Trained:
+    """One member's fits, their relative free-run error on their own rows, and what they cost."""
 
-    `errors` is (judged rows, targets) in standard deviations of each target, NaN where there is
-    none. `training` is the like of `error` on the rows trained on, `size` the parameters of one
-    member, `work` the cost of one member on one fold, and `spent` that of this whole outcome.
-    """
-
-    candidate: Candidate
-    horizon: int
-    fits: tuple[Fits, ...]
-    errors: Array
-    training: float
-    fragility: float
-    size: int
-    work: float
-    spent: float
-    parts: tuple["Outcome", ...] = ()  # of a blend
-
-    @cached_property
-    def lags(self) -> frozenset[tuple[str, Lag]]:
-        """The lagged channels that each target depends on."""
-        return lags_by_target(self.fits[0])
-
-    @cached_property
-    def error(self) -> float:
-        """The geometric mean over targets of the relative RMSE. Stretches are scored apart and
-        then averaged, so that one hard stretch does not decide alone."""
-        stretches = np.array([root_mean_square(each) for each in np.array_split(self.errors, 12)])
-        if np.isnan(stretches).all(axis=0).any():
-            return np.inf
-        return float(np.exp(np.log(np.nanmean(stretches, axis=0) + 1e-9).mean()))
-
-    @cached_property
-    def score(self) -> float:
-        """The log error that ranks candidates.
-
-        Held-out error overstates that of a flexible model refitted on all rows, so the training
-        error has a small share, as in Efron's .632 estimator. Size has a small charge, so that of
-        two within noise the simpler wins, and a network a further one, as it extrapolates worse.
-        """
-        training = np.clip(self.training, self.error / 4, 10.0) + 1e-9
-        share = 0.0 if self.fits[0][0].problem.data.static else _TRAINING_SHARE
-        blend = (1 - share) * np.log(self.error) + share * np.log(training)
-        charge = _SIZE_CHARGE * np.log(self.size * self.candidate.members**0.25)
-        charge -= _AVERAGING_CREDIT * (self.candidate.members > 1)
-        charge += 0.3 * (self.fragility > 0) + self.fragility
-        return float(blend + charge + _NETWORK_CHARGE * self.candidate.is_network)
-
-    def lead_over(self, other: "Outcome") -> float:
-        """How many standard errors better than `other` this is, over stretches that both have."""
-        both = ~np.isnan(self.errors + other.errors).any(axis=1)
-        if both.sum() < _CHUNKS:
-            return 0.0
-        own, others = (
-            np.log(
-                [(chunk**2).mean(axis=0) + 1e-18 for chunk in np.array_split(errors[both], _CHUNKS)]
-            )
-            for errors in (self.errors, other.errors)
-        )
-        gains = (others - own).mean(axis=1)
-        return float(gains.mean() / (gains.std(ddof=1) / _CHUNKS**0.5 + 1e-12))
+    fits: Fits
+    error: float
+    work: float = 0.0
 
 
 @attrs.frozen(kw_only=True, eq=False)
@@ -126,116 +74,153 @@ class Judge:
     """Runs candidates on `folds`. Errors are divided by `spreads` and held within `ceilings`, so
     that a run that diverges ranks last and stops nothing."""
 
+    plan: Plan
     workshop: Workshop
     folds: Sequence[Fold]
-    horizons: tuple[int, ...]
     judged: Mask
     spreads: Array
     stress: Array
     ceilings: Array
 
-    def tried(self, candidate: Candidate, only: int | None, rng: Generator) -> list[Outcome]:
-        """The candidate's outcome at each horizon (or `only` one); none if rows are too few."""
-        data = self.workshop.past.data
-        horizons = [each for each in self.horizons if each <= (only or each)]
-        runs = []
-        for fold in self.folds:
-            try:
-                problems = self.workshop.problems(
-                    candidate, part_of(data, fold.train, candidate.rows)
-                )
-            except DataError:
-                return []
-            if any(3 * len(problem.regressors) > len(problem.y) for problem in problems):
-                return []
-            stages = (
-                self.workshop.stages(candidate, problems, horizons, rng)
-                for _ in range(candidate.members)
-            )
-            runs.append([list(each) for each in stages])
-        works = np.array([[[work for _, work in each] for each in fold] for fold in runs])
-        outcomes = []
-        for stage, horizon in enumerate(horizons):
-            if horizon == (only or horizon):
-                members = [[each[stage][0] for each in fold] for fold in runs]
-                work = float(works[..., : stage + 1].sum(axis=2).mean())
-                spent = float(works.sum() if only else works[..., stage].sum())
-                outcomes.append(self._outcome(candidate, horizon, members, work, spent))
+    def tried(self, candidate: Candidate, to_beat: float, rng: Generator) -> list[Outcome]:
+        """The candidate's outcome at each horizon, for as long as it may come near the error
+        `to_beat`; none if rows are too few."""
+        try:
+            problems = [self.problems(candidate, fold.train) for fold in self.folds]
+        except DataError:
+            return []
+        if any(3 * len(each.regressors) > len(each.y) for fold in problems for each in fold):
+            return []
+        runs = [
+            [self.stages(candidate, fold, rng) for _ in range(candidate.members)]
+            for fold in problems
+        ]
+        outcomes: list[Outcome] = []
+        for horizon in self.horizons_of(candidate):
+            members = [[next(run) for run in fold] for fold in runs]
+            before = outcomes[-1].work if outcomes else 0.0
+            outcomes.append(self._outcome(candidate, horizon, members, before))
+            if not candidate.horizon and _has_run_its_course(outcomes, to_beat):
+                break
         return outcomes
+
+    def problems(self, candidate: Candidate, rows: IntArray) -> list[Problem]:
+        """Each target's problem, on as many of `rows` as the candidate takes."""
+        return self.workshop.problems(candidate, stretches(self.plan.data, rows, candidate.rows))
+
+    def horizons_of(self, candidate: Candidate) -> list[int]:
+        """Those that the candidate is trained at, in turn."""
+        return [each for each in self.plan.horizons if each <= (candidate.horizon or each)]
+
+    def stages(
+        self, candidate: Candidate, problems: Sequence[Problem], rng: Generator
+    ) -> Iterator[Trained]:
+        """One member after each of its horizons, from a cold start."""
+        iterations = candidate.iterations * (4 if self.plan.data.static else 2)
+        start = self.assessed(*self.workshop.started(candidate, problems, iterations, rng))
+        yield start
+        for horizon in self.horizons_of(candidate)[1:]:
+            latest = self.assessed(
+                *self.workshop.continued(start.fits, horizon, candidate.iterations)
+            )
+            yield latest
+            start = start if latest.error > _SETBACK * start.error else latest
 
     def continued(self, parent: Outcome, candidate: Candidate, rng: Generator) -> list[Outcome]:
         """The parent's fits trained on, with the candidate's units, rows and iterations."""
-        members, works = [], []
+        members = []
         for fold, fits in zip(self.folds, parent.fits, strict=True):
-            rows = part_of(self.workshop.past.data, fold.train, candidate.rows)
-            start = widened(moved(fits, rows), candidate.units, rng)
-            trained, work = self.workshop.continued(start, parent.horizon, candidate.iterations)
-            members.append([trained])
-            works.append(work)
-        return [self._outcome(candidate, parent.horizon, members, max(works), sum(works))]
+            rows = stretches(self.plan.data, fold.train, candidate.rows)
+            start = widened(
+                self._carried(fits, parent.candidate, candidate, rows), candidate.units, rng
+            )
+            trained = self.workshop.continued(start, parent.horizon, candidate.iterations)
+            members.append([self.assessed(*trained)])
+        outcome = self._outcome(candidate, parent.horizon, members, parent.work)
+        return [attrs.evolve(outcome, origin=parent.origin)]
 
-    def blend(self, parts: Sequence[Outcome]) -> Outcome:
-        """The average of several outcomes' networks, which needs no training."""
-        members = [[blended(each)] for each in zip(*(part.fits for part in parts), strict=True)]
+    def _carried(self, fits: Fits, old: Candidate, new: Candidate, rows: IntArray) -> Fits:
+        """The same functions on other rows and, if the layout is new, on its further lags."""
+        if new.layout == old.layout:
+            return moved(fits, rows)
+        return tuple(
+            attrs.evolve(fit, problem=problem, net=on_lags(Predictor.of(fit), problem))
+            for fit, problem in zip(fits, self.workshop.problems(new, rows), strict=True)
+        )
+
+    def blend(self, parts: Sequence[Outcome]) -> list[Outcome]:
+        """The average of several outcomes' networks, which needs no training; none if too few
+        rows have the lags of them all."""
+        try:
+            blends = [blended(each) for each in zip(*(part.fits for part in parts), strict=True)]
+        except DataError:
+            return []
         candidate = attrs.evolve(
             parts[0].candidate,
             layout=Layout("blend", len(parts)),
             members=sum(part.candidate.members for part in parts),
         )
-        outcome = self._outcome(candidate, max(part.horizon for part in parts), members, 0.0, 0.0)
-        return attrs.evolve(outcome, size=parts[0].size, parts=tuple(parts))
+        horizon = max(part.horizon for part in parts)
+        outcome = self._outcome(candidate, horizon, [[self.assessed(each)] for each in blends])
+        size = round(np.mean([part.size for part in parts]))
+        return [attrs.evolve(outcome, size=size, parts=tuple(parts))]
 
     def as_it_stands(self, candidate: Candidate, fits: Fits) -> Outcome:
         """Fits that saw all rows one step ahead, judged with Akaike's correction for that.
 
         They were not trained on free runs, so those flatter them little more.
         """
-        outcome = self._outcome(candidate, 1, [[fits]] * len(self.folds), 0.0, 0.0)
-        fragility = float(explodes(fits, self.stress, gently=True))
+        outcome = self._outcome(candidate, 1, [[self.assessed(fits)]] * len(self.folds))
+        fragility = (1 + _FRAGILE) * explodes(fits, self.stress, gently=True)
         return attrs.evolve(outcome, errors=outcome.errors * optimism(fits), fragility=fragility)
 
     def _outcome(
-        self,
-        candidate: Candidate,
-        horizon: int,
-        members: list[list[Fits]],
-        work: float,
-        spent: float,
+        self, candidate: Candidate, horizon: int, members: list[list[Trained]], before: float = 0.0
     ) -> Outcome:
-        fits = tuple(map(self.merged, members))
+        """`members` has those of each fold, and `before` is what one had cost until this stage."""
+        merged = [self.merged(fold) for fold in members]
+        fits = tuple(each.fits for each in merged)
+        works = [each.work for fold in members for each in fold]
+        rows = self.judged.sum() // len(fits) + 2 * len(self.stress)
         errors = self.held_out(fits)[self.judged] / self.spreads
-        size = sum(len(fit.net.parameters) for fit in members[0][0])
-        runs = len(self.folds) * (2 + candidate.members - (candidate.members == 1))
-        spent += runs * (4e-4 + 3e-8 * len(self.judged)) + 3e-9 * size * runs * len(errors) / len(
-            self.folds
-        )
-        spent += len(self.folds) * len(self.stress) * (5e-8 + 3e-9 * size * candidate.members)
         return Outcome(
             candidate=candidate,
+            origin=candidate,
             horizon=horizon,
             fits=fits,
             errors=np.clip(errors, -self.ceilings, self.ceilings),
-            training=float(np.mean([self.training_error(each) for each in fits])),
-            fragility=float(np.mean([explodes(each, self.stress) for each in fits])),
-            size=size,
-            work=work,
-            spent=spent,
+            training=float(np.mean([each.error for each in merged])),
+            fragility=self._fragility(fits),
+            size=size_of(members[0][0].fits),
+            size_charge=self.plan.size_charge,
+            work=before + float(np.mean(works)),
+            spent=sum(works) + 2 * sum(run_work(size_of(f), rows // 2, len(errors)) for f in fits),
         )
 
-    def merged(self, members: Sequence[Fits]) -> Fits:
+    def _fragility(self, fits: Sequence[Fits]) -> float:
+        failed = [each for each in fits if explodes(each, self.stress)]
+        if failed and self.plan.long and not explodes(failed[0], self.stress, gently=True):
+            return _FRAGILE_WHEN_LOUD
+        return _FRAGILE + len(failed) / len(fits) if failed else 0.0
+
+    def assessed(self, fits: Fits, work: float = 0.0) -> Trained:
+        """The fits with their training error."""
+        work += run_work(size_of(fits), fits[0].rows, len(self.judged))
+        return Trained(fits, self.training_error(fits), work)
+
+    def merged(self, members: Sequence[Trained]) -> Trained:
         """The average of the better members, unless it runs clearly worse than they do."""
         if len(members) == 1:
             return members[0]
-        errors = [self.training_error(each) for each in members]
-        mean = averaged(members, errors)
-        steady = self.training_error(mean) <= 1.5 * np.median(errors)
-        return mean if steady else members[int(np.argmin(errors))]
+        errors = [each.error for each in members]
+        mean = self.assessed(averaged([each.fits for each in members], errors))
+        return mean if mean.error <= 1.5 * np.median(errors) else members[int(np.argmin(errors))]
 
     def training_error(self, fits: Fits) -> float:
         """The relative free-run error on the fits' own rows: a geometric mean over targets."""
         own = np.zeros(len(self.judged), dtype=bool)
         own[fits[0].problem.rows] = True
-        if fits[0].rows < len(own) and not fits[0].problem.data.static:  # run on through gaps
+        if fits[0].rows < len(own) and not self.plan.data.static:  # run on through gaps
             own |= ~available(
                 fits[0].problem.data, [Lag(fits[0].problem.target), *Predictor.of(fits[0]).lags]
             )
@@ -249,3 +234,14 @@ class Judge:
         for fold, each in zip(self.folds, fits, strict=True):
             errors[fold.test] = run_errors(each, fold.test, horizon)[fold.test]
         return errors
+
+
+def _has_run_its_course(outcomes: Sequence[Outcome], to_beat: float) -> bool:
+    """Whether the last horizon gained too little for a longer one to be worth its work."""
+    if len(outcomes) < 3:
+        return False
+    earlier, last = min(each.error for each in outcomes[:-1]), outcomes[-1]
+    gain = earlier / last.error
+    if last.horizon >= _LONGEST_USUAL:
+        return gain < 1.15
+    return min(earlier, last.error) > _HOPELESS * to_beat * max(gain, 1.0)

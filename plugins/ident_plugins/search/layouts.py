@@ -19,12 +19,11 @@ from ident_engine.toolkit import (
 )
 
 Basis: TypeAlias = Literal[
-    "selected", "blend", "lags", "increments", "integrating", "whitened", "pooled"
+    "selected", "blend", "columns", "lags", "increments", "integrating", "whitened", "pooled"
 ]
 Regressors: TypeAlias = tuple[tuple[Regressor, ...], Regressor | None]  # and the offset
 
 _UNEXCITED = 1e-6  # of the strongest direction's variance
-_FEEDBACK_ORDER = 3
 _GROWTH = 1.7  # of pooling windows
 
 
@@ -34,6 +33,7 @@ class Layout:
 
     selected     the regressors that the structure steps chose
     blend        all the lags of `outputs` other candidates, whose average this is
+    columns      the inputs of static data
     lags         the lags as they are
     increments   levels and differences, the target as a change from its last value
     integrating  the same without the target's own level
@@ -54,7 +54,9 @@ class Layout:
         if self.basis == "selected":
             return "selected"
         if self.basis == "blend":
-            return f"the lags of the best {self.outputs}"
+            return f"the regressors of the best {self.outputs}"
+        if self.basis == "columns":
+            return "the selected inputs" if self.narrow else "all inputs"
         marks = ("" if self.narrow else ", all inputs") + ("" if self.coupled else ", uncoupled")
         return f"{self.basis} {self.outputs}+{self.inputs}{marks}"
 
@@ -73,9 +75,6 @@ class Past:
         """The layout's lags of each channel."""
         chosen = [lag for each in self.selected[target][0] for lag, _ in each.terms]
         found: dict[str, list[Lag]] = {}
-        if self._under_feedback(target):
-            outputs, inputs = (min(k, _FEEDBACK_ORDER) for k in (layout.outputs, layout.inputs))
-            layout = attrs.evolve(layout, outputs=outputs, inputs=inputs)
         for channel in dict.fromkeys(lag.channel for lag in self.allowed[target]):
             lags = [lag for lag in self.allowed[target] if lag.channel == channel]
             own = [lag.lag for lag in chosen if lag.channel == channel]
@@ -95,12 +94,15 @@ class Past:
             found[lag.channel] = sorted({lag, *found.get(lag.channel, [])})
         return {channel: lags for channel, lags in found.items() if lags}
 
-    def _under_feedback(self, target: str) -> bool:
-        """Whether an input was made to start at lag 1. Then a model with many lags can learn the
-        controller, which held-out data from the same loop would not expose."""
-        allowed = self.allowed[target]
-        free = (name for name in self.data.inputs if name not in self.settings.lags)
-        return any(Lag(name, 1) in allowed and Lag(name) not in allowed for name in free)
+    @property
+    def under_feedback(self) -> bool:
+        """Whether an input was made to start at lag 1, because it reacts to the targets."""
+        free = [name for name in self.data.inputs if name not in self.settings.lags]
+        return any(
+            Lag(name, 1) in allowed and Lag(name) not in allowed
+            for allowed in self.allowed.values()
+            for name in free
+        )
 
     def regressors(self, target: str, layout: Layout) -> Regressors:
         """The layout's regressors, and the offset of the target."""

@@ -30,12 +30,14 @@ def stays_bounded(fits: Fits) -> bool:
 
 
 def stress_values(data: Dataset) -> Array:
-    """The start of the data, followed by its inputs a little louder: backwards, and at half speed.
+    """The liveliest part of the data, then its inputs a little louder: backwards, and slower.
 
     New data is never just like the old, and a model that explodes here is of no use on it.
     """
-    values = bridged(data, data.channels).values[:_STRESS_ROWS]
+    values = bridged(data, data.channels).values
     values = np.where(np.isnan(values), np.nanmean(data.values, axis=0), values)
+    parts = np.array_split(values, -(-len(values) // _STRESS_ROWS))
+    values = max(parts, key=lambda part: _spans(part, data).prod())
     louder = values.mean(axis=0) + _LOUDER * (values - values.mean(axis=0))
     return np.vstack([values, louder[::-1], np.repeat(louder, 2, axis=0)])
 

@@ -16,21 +16,21 @@ from ident_engine.toolkit import (
     part,
     require_pairing,
     robust_spread,
+    stretches,
 )
 from ident_plugins.search.candidate import Fits, Workshop, moved
+from ident_plugins.search.deepening import choose_terms_again, deepen
 from ident_plugins.search.exploring import Explorer
-from ident_plugins.search.folds import FOLDS, folds_of, part_of
+from ident_plugins.search.finals import finals
+from ident_plugins.search.folds import folds_of
 from ident_plugins.search.incumbent import Incumbent
-from ident_plugins.search.judging import SERIES_HORIZON, Judge, run_errors
+from ident_plugins.search.judging import Judge, run_errors
 from ident_plugins.search.layouts import Layout, Past
 from ident_plugins.search.moves import Moves
-from ident_plugins.search.refitting import refitted
+from ident_plugins.search.plan import MEDIUM, Plan
 from ident_plugins.search.stability import explodes, stays_bounded, stress_values
 from ident_plugins.search.telling import told_standing, told_winner
 
-_EFFORT = {"quick": 0.11, "normal": 1.0, "thorough": 5.0}
-_SHORT = 6000  # rows times targets, up to which every row is held out once
-_HORIZONS = (1, 10, 60, 400, 2400)
 _FALLBACKS = 6
 
 
@@ -67,24 +67,21 @@ class Search:
         if len(selected) < len(study.states):
             raise RecipeError("The step 'search' needs a model. Put choose-family before it.")
         # The structure steps may have used scattered rows, and free runs need stretches.
-        selected = moved(selected, part_of(study.data, np.arange(len(study.data)), _SHORT))
+        selected = moved(selected, stretches(study.data, np.arange(len(study.data)), MEDIUM))
         explorer = self._explorer(study, selected, context)
-        incumbent = Incumbent.of(selected, explorer)
-        if incumbent.stands_at_once():
+        incumbent = Incumbent(selected, explorer)
+        if _stands(incumbent, explorer):
             return told_standing(study, explorer, incumbent.finished)
-        openings = [incumbent.candidate, *explorer.moves.openings()]
-        explorer.try_new(openings, len(openings), 0.55)
-        if not study.data.static and incumbent.outruns(by=0.05):
-            return told_standing(study, explorer, incumbent.finished)
-        _climb(explorer)
-        if incumbent.outruns(by=0.0):
-            return told_standing(study, explorer, incumbent.finished)
-        allowance = max(explorer.budget - explorer.spent, 0.1 * explorer.budget)
+        allowance = max(explorer.left(1.0), 0.1 * explorer.budget)
         for outcome in incumbent.rivals()[:_FALLBACKS]:
             if outcome is incumbent.outcome and incumbent.is_steady():
                 return told_standing(study, explorer, incumbent.finished)
-            for fits in refitted(outcome, explorer.judge, allowance, context):
-                steady = outcome.fragility or not explodes(fits, explorer.judge.stress)
+            for fits in finals(outcome, explorer.judge, allowance, context):
+                steady = outcome.fragility >= 1 or not explodes(
+                    fits,
+                    explorer.judge.stress,
+                    gently=outcome.fragility > 0 or explorer.judge.plan.long,
+                )
                 if steady and stays_bounded(fits):
                     return told_winner(study, explorer, outcome, fits, incumbent.filters_noise())
             allowance /= 2
@@ -94,8 +91,27 @@ class Search:
         return study
 
     def _explorer(self, study: Study, selected: Fits, context: Context) -> Explorer:
-        data, settings = study.data, study.settings
         assert offers(self.refiner, TrainsJointly)
+        data, past = study.data, self._past(study, selected)
+        plan = Plan(data=data, effort=study.settings.effort, feedback=past.under_feedback)
+        folds = folds_of(data, plan.folds, context.rng())
+        spreads = np.array([fit.problem.scaling.y_scale for fit in selected])
+        judge = Judge(
+            plan=plan,
+            workshop=Workshop(
+                past=past, selected=selected, trainer=self.trainer, refiner=self.refiner
+            ),
+            folds=folds,
+            judged=np.any([fold.test for fold in folds], axis=0),
+            spreads=spreads,
+            stress=stress_values(data),
+            ceilings=_ceilings(selected, spreads),
+        )
+        moves = Moves(families=(self.family,) if self.family else self.families, plan=plan)
+        return Explorer(judge=judge, moves=moves, context=context, budget=plan.budget * self.work)
+
+    def _past(self, study: Study, selected: Fits) -> Past:
+        data, settings = study.data, study.settings
         allowed = {
             target: sorted(
                 {
@@ -105,83 +121,43 @@ class Search:
             )
             for target, state in study.states.items()
         }
-        past = Past(
-            data=data,
-            settings=settings,
-            allowed=allowed,
-            selected={f.problem.target: (f.problem.regressors, f.problem.offset) for f in selected},
-        )
-        hurried = settings.effort == "quick"
-        size = len(data) * len(selected)
-        folds = folds_of(
-            data, FOLDS if size <= _SHORT // (4 if hurried else 1) else 1, context.rng()
-        )
-        spreads = np.array([fit.problem.scaling.y_scale for fit in selected])
-        judge = Judge(
-            workshop=Workshop(
-                past=past, selected=selected, trainer=self.trainer, refiner=self.refiner
-            ),
-            folds=folds,
-            horizons=_horizons(study),
-            judged=np.any([fold.test for fold in folds], axis=0),
-            spreads=spreads,
-            stress=stress_values(data),
-            ceilings=_ceilings(selected, spreads),
-        )
-        families = (self.family,) if self.family else self.families
-        budget = min(0.38 * size**0.5, 26.0 if size < 20_000 else 32.0) * (
-            0.55 if data.static else 1.0
-        )
-        return Explorer(
-            judge=judge,
-            moves=Moves(
-                families=families,
-                static=data.static,
-                short=size <= _SHORT,
-                hurried=hurried,
-                rows=2500 if hurried else 4000,
-            ),
-            context=context,
-            budget=budget * _EFFORT[settings.effort] * self.work,
-        )
+        chosen = {f.problem.target: (f.problem.regressors, f.problem.offset) for f in selected}
+        return Past(data=data, settings=settings, allowed=allowed, selected=chosen)
 
 
-def _climb(explorer: Explorer) -> None:
-    """After the openings: the best linear model first, as the yardstick, and then the rest."""
-    explorer.climb(min(explorer.spent / explorer.budget + 0.06, 0.58), linear=True)
-    if explorer.moves.short:
-        explorer.climb(0.68)
-        explorer.average(0.82)
-    else:
-        explorer.climb(0.3)
-        explorer.deepen(0.85)
+def _stands(incumbent: Incumbent, explorer: Explorer) -> bool:
+    """Search until the selected structure has clearly won, or else to the end of the budget.
+
+    Each stage ends when the given share of the budget is spent.
+    """
+    plan = explorer.judge.plan
+    if incumbent.stands_at_once():
+        return True
+    explorer.try_all([incumbent.candidate, *explorer.moves.openings()], 0.35 if plan.long else 0.5)
+    if not plan.data.static and incumbent.outruns(by=0.05):
+        return True
+    # The best linear model is the yardstick.
+    explorer.climb(explorer.spent / explorer.budget + 0.03, linear=True)
+    if plan.members == 1 and not plan.feedback:
+        explorer.climb(0.3 if plan.long else 0.5)
+        choose_terms_again(explorer, 0.8)
+        deepen(explorer, 0.85)
+    explorer.climb(0.68)
+    explorer.average(0.82)
+    return incumbent.outruns(by=0.0)
 
 
 def _without_feedback(explorer: Explorer) -> Fits:
     """The last resort: a model of the inputs alone cannot diverge."""
-    workshop, moves = explorer.judge.workshop, explorer.moves
-    rows = np.arange(len(workshop.past.data))
+    judge, moves = explorer.judge, explorer.moves
+    rows = np.arange(len(judge.plan.data))
     layout = Layout("lags", 0, min(len(rows) // 20, 8), narrow=False)
     candidate = moves.of(moves.families[0], layout)
-    problems = workshop.problems(candidate, rows)
-    fits, _ = next(workshop.stages(candidate, problems, [1], explorer.context.rng()))
+    problems = judge.workshop.problems(candidate, rows)
+    fits = next(judge.stages(candidate, problems, explorer.context.rng())).fits
     if not stays_bounded(fits):
         raise JobError("Every model with the given lags diverges on the training inputs.")
     return fits
-
-
-def _horizons(study: Study) -> tuple[int, ...]:
-    data = study.data
-    if data.static:
-        return (1,)
-    if not data.inputs:
-        return (1, SERIES_HORIZON)
-    longest = max(len(record.values) for record in data.records)
-    return tuple(
-        each
-        for each in _HORIZONS
-        if each <= max(longest, 10) and (each < 1000 or longest > 4 * each)
-    )
 
 
 def _ceilings(selected: Fits, spreads: np.ndarray) -> np.ndarray:

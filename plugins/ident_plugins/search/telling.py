@@ -17,7 +17,8 @@ from ident_engine.toolkit import (
 )
 from ident_plugins.search.candidate import Fits
 from ident_plugins.search.exploring import Explorer
-from ident_plugins.search.judging import SERIES_HORIZON, Outcome
+from ident_plugins.search.outcome import Outcome
+from ident_plugins.search.plan import SERIES_HORIZON
 
 _SHOWN = 10
 
@@ -52,7 +53,7 @@ def told_winner(
     decision = f"of {count} candidates, {best} on {best.layout} is best on {_basis(study)}"
     if output_noise:
         decision += "; the noise is on the measured output, so extra lags would only filter it"
-    if best.members > 1:
+    if best.units and fits[0].net.units > best.units:
         decision += "; the model is an average of several such fits"
     return _with_table(study, explorer, decision, winner)
 
@@ -111,9 +112,9 @@ def _row(outcome: Outcome, spread: float, *, chosen: bool) -> dict[str, Cell]:
         "lags": len(outcome.lags),
         "units": candidate.units,
         "parameters": outcome.size,
-        "decay": candidate.decay,
+        "decay": candidate.decay if candidate.can_decay else None,
         "averaged": candidate.members,
-        "horizon": outcome.horizon,
+        **({} if outcome.fits[0][0].problem.data.static else {"horizon": outcome.horizon}),
         "training": outcome.training * spread,
         "RMSE": outcome.error * spread,
         "model": "chosen" if chosen else "",

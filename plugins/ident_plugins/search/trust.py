@@ -1,19 +1,31 @@
 """Whether the selected structure is the plant's own, so that a search could only blur it."""
 
 from collections.abc import Sequence
+from enum import IntEnum
 
 import numpy as np
 from scipy.special import chdtrc
 
-from ident_engine.toolkit import VARIANCE_FLOOR, Array, Fit, cleaned_target, regress
+from ident_engine.toolkit import VARIANCE_FLOOR, Array, Fit, cleaned_residuals, regress
 from ident_plugins.search.candidate import Fits
-from ident_plugins.search.judging import Judge, Outcome, optimism
+from ident_plugins.search.judging import Judge, optimism
+from ident_plugins.search.outcome import Outcome
 
 _WHITE_LAGS = 10
 _WHITE_LEVEL = 1e-4
+_STEADY_LEVEL = 1e-3
 _NOISE_ORDER = 3
 _KURTOSIS = 4.0
 _CLEAR_GAIN = 0.6
+
+
+class Trust(IntEnum):
+    """How far a structure is believed to be the plant's own."""
+
+    NONE = 0
+    FAIR = 1  # few lags and white errors, and training on free runs gains little
+    FIRM = 2  # its errors are pure noise, which outweighs a poor free run: a lightly damped plant
+    # has one under its own true law
 
 
 def is_exact(fit: Fit) -> bool:
@@ -22,16 +34,27 @@ def is_exact(fit: Fit) -> bool:
 
 
 def is_white(fit: Fit) -> bool:
-    """Whether the one-step errors are uncorrelated, by a portmanteau test that allows uneven
-    noise. Only pairs of rows that the fit has are used."""
-    data = fit.problem.data
-    if data.static:
-        return True
-    errors = np.zeros(len(data))
-    errors[fit.problem.rows] = cleaned_target(fit) - fit.problem.y + fit.residuals
-    products = [errors[lag:] * errors[:-lag] for lag in range(1, min(_WHITE_LAGS + 1, len(data)))]
+    """Whether the one-step errors are uncorrelated."""
+    return _whiteness(fit, cleaned_residuals(fit)) > _WHITE_LEVEL
+
+
+def is_pure_noise(fit: Fit) -> bool:
+    """Whether white errors also have light tails, and sizes that do not come in runs."""
+    if fit.problem.loss != "squared" or not has_light_tails(fit):
+        return False
+    sizes = np.abs(fit.residuals)
+    return _whiteness(fit, sizes - sizes.mean()) > _STEADY_LEVEL
+
+
+def _whiteness(fit: Fit, values: Array) -> float:
+    """The p-value of a portmanteau test that allows uneven noise, for one value per row of the
+    fit. Only pairs of rows that the fit has are used."""
+    series = np.zeros(len(fit.problem.data))
+    series[fit.problem.rows] = values
+    lags = range(1, min(_WHITE_LAGS + 1, len(series)))
+    products = [series[lag:] * series[:-lag] for lag in lags]
     statistic = sum(each.sum() ** 2 / (each @ each + 1e-300) for each in products)
-    return bool(chdtrc(len(products), statistic) > _WHITE_LEVEL)
+    return float(chdtrc(len(products), statistic))
 
 
 def has_light_tails(fit: Fit) -> bool:
@@ -43,7 +66,7 @@ def has_light_tails(fit: Fit) -> bool:
 def gains_from_free_runs(judge: Judge, selected: Fits) -> bool:
     """Whether training on free runs lowers their error by more than fitting the noise would."""
     after = selected
-    for horizon in judge.horizons[1:4]:
+    for horizon in judge.plan.horizons[1:4]:
         after, _ = judge.workshop.continued(after, horizon, 15)
     return judge.training_error(after) < _CLEAR_GAIN * judge.training_error(selected)
 

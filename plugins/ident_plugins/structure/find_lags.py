@@ -16,7 +16,7 @@ from ident_engine.toolkit import (
     RegressorGenerator,
     Study,
     bridged,
-    cleaned_target,
+    cleaned_residuals,
     complete_rows,
     design_matrix,
     evenly,
@@ -135,7 +135,7 @@ def _farthest_echo(fit: Fit, outside: list[Regressor]) -> int:
         return 0
     z = design_matrix(fit.problem.data, outside, fit.problem.rows)
     present = ~np.isnan(z)
-    errors = cleaned_target(fit) - fit.problem.y + fit.residuals
+    errors = cleaned_residuals(fit)
     counts = np.maximum(present.sum(axis=0), 1)
     scores = np.zeros(len(outside))
     for _ in range(2):  # the lag, then its square

@@ -95,8 +95,8 @@ class FreeRun:
         )
         self._traced = True
         self._simulated = run.take(self._cells)
-        self._errors: Array = ((self._measured - self._simulated) * self._weights)[self._scored]
-        return self._errors
+        self._errors = ((self._measured - self._simulated) * self._weights)[self._scored]
+        return np.asarray(self._errors)
 
     def add_rows(self, sums: NormalSums, parameters: Array, weights: Array | None) -> None:
         """S(t) = df/dparameters + sum over fed-back lags of df/dy(t-k) S(t-k)."""

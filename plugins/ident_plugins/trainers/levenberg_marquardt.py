@@ -7,7 +7,6 @@ from ident_engine.toolkit import Fit, LossName, Net, Problem, is_linear_in_param
 from ident_plugins.trainers.damped import minimise
 from ident_plugins.trainers.objective import OneStep, penalty_of
 
-
 _MANY = 100  # parameters; from here on, correcting a step costs little beside its normal equations
 
 

@@ -16,7 +16,6 @@ from ident_engine.toolkit import (
     row_blocks,
 )
 
-
 _KEPT_ENTRIES = 16_000_000  # of a Jacobian, in single precision
 
 

@@ -1,0 +1,90 @@
+"""Where data is plenty: more rows, units, lags and iterations for the best candidates."""
+
+from collections.abc import Iterator
+
+import attrs
+
+from ident_engine.toolkit import Reframes, ResizesUnits, limits, offers
+from ident_plugins.search.candidate import Candidate
+from ident_plugins.search.exploring import Explorer
+from ident_plugins.search.judging import Judge
+from ident_plugins.search.outcome import Outcome
+from ident_plugins.search.work import iteration_work
+
+_MORE_ROWS = 5
+_ROWS_PER_PARAMETER = 30
+_FEWEST_ITERATIONS, _MOST_ITERATIONS = 15, 200
+_LINES = 3
+_PROGRESS = 0.015  # in score
+_FIRST_PROMISE = {"units": 0.25, "inputs": 0.15, "outputs": 0.1, "training": 0.08}  # gains in score
+
+
+def choose_terms_again(explorer: Explorer, share: float) -> None:
+    """Let the leaders that choose their own terms do so on more rows."""
+    most = len(explorer.judge.folds[0].train)
+    sparse = [
+        attrs.evolve(o.candidate, rows=_MORE_ROWS * o.candidate.rows, horizon=o.horizon)
+        for o in explorer.ranked()[:3]
+        if o.candidate.units is None and not o.candidate.as_selected and o.candidate.rows < most
+        if 2 * _MORE_ROWS * o.work < explorer.left(share)
+    ]
+    explorer.tried(sparse[:2], "choosing terms on more rows")
+
+
+def deepen(explorer: Explorer, share: float) -> None:
+    """Train the best networks further, two at a time, for as long as that pays.
+
+    The changes that have gained the most so far are made first.
+    """
+    promise, done = dict(_FIRST_PROMISE), set[tuple[Outcome, str]]()
+    while (left := explorer.left(share)) > 0.03 * explorer.budget:
+        lines = [each for each in explorer.networks() if each.candidate.members == 1][:_LINES]
+        allowance = max(explorer.spent / 8, 0.5)
+        allowance = left / 2 if left < 3 * allowance else allowance
+        steps = [
+            (parent.score - promise[move], parent, move, planned)
+            for parent in lines
+            for move, changed in _changes(explorer, parent.candidate)
+            if (parent, move) not in done
+            if parent.score - promise[move] < lines[0].score - _PROGRESS
+            if (planned := _affordable(explorer.judge, parent, changed, allowance))
+        ]
+        if not (steps := sorted(steps, key=lambda step: step[0])[:2]):
+            return
+        tasks = [(parent, planned, explorer.context.rng()) for _, parent, _, planned in steps]
+        outcomes = explorer.run(Judge.continued, tasks, "training the best further")
+        for (_, parent, move, _), outcome in zip(steps, outcomes, strict=True):
+            done.add((parent, move))
+            gain = max(parent.score - outcome.score, 0.0)
+            promise[move] += 0.6 * (gain - promise[move])
+
+
+def _changes(explorer: Explorer, candidate: Candidate) -> Iterator[tuple[str, Candidate]]:
+    """The larger structures that can start from a trained network, and its own."""
+    yield "training", candidate
+    if offers(candidate.family, ResizesUnits):
+        yield "units", attrs.evolve(candidate, units=(candidate.units or 0) * 3 // 2 + 1)
+    if offers(candidate.family, Reframes) and (layout := candidate.layout).basis == "lags":
+        workshop, longer = explorer.judge.workshop, explorer.moves.next_order
+        for move, more in (
+            ("inputs", attrs.evolve(layout, inputs=longer(layout.inputs, 1))),
+            ("outputs", attrs.evolve(layout, outputs=longer(layout.outputs, 1))),
+        ):
+            if workshop.size(changed := attrs.evolve(candidate, layout=more)) > workshop.size(
+                candidate
+            ):
+                yield move, changed
+
+
+def _affordable(
+    judge: Judge, parent: Outcome, candidate: Candidate, allowance: float
+) -> Candidate | None:
+    """The candidate with rows to suit its size, and the iterations that `allowance` pays for."""
+    size, overfitted = judge.workshop.size(candidate), parent.error > 1.15 * parent.training
+    rows = max(candidate.rows * (3 if overfitted else 2) // 2, _ROWS_PER_PARAMETER * size)
+    rows = min(rows, len(judge.folds[0].train))
+    each = iteration_work(size, rows, len(judge.spreads), free_run=parent.horizon > 1)
+    iterations = min(int(allowance / each / len(judge.folds)), _MOST_ITERATIONS)
+    if iterations < _FEWEST_ITERATIONS or size > limits.PARAMETERS // 4:
+        return None
+    return attrs.evolve(candidate, rows=rows, iterations=iterations, horizon=parent.horizon)
