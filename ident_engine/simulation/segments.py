@@ -62,7 +62,7 @@ def free_run_errors(data: Dataset, predictors: Sequence[Predictor], segments: In
     simulator = Simulator(predictors, data.channels)
     rows = rows_of(segments)
     simulated = simulator.run(data.values, segments)[rows][:, simulator.columns]
-    simulated[~(np.abs(simulated) < 1e100)] = np.inf
+    simulated[~(np.abs(simulated) < 1e152)] = np.inf
     errors = np.full((len(data), len(predictors)), np.nan)
     errors[rows] = data.values[rows][:, simulator.columns] - simulated
     return errors

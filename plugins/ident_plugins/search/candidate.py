@@ -78,6 +78,11 @@ class Workshop:
     trainer: Trainer
     refiner: TrainsJointly
 
+    @property
+    def targets(self) -> list[str]:
+        """In the order of all fits."""
+        return [fit.problem.target for fit in self.selected]
+
     def problems(self, candidate: Candidate, rows: IntArray) -> list[Problem]:
         """Each target's problem on those of `rows` that it can use."""
         problems = []
@@ -98,7 +103,7 @@ class Workshop:
 
     def regressors(self, candidate: Candidate) -> list[Regressors]:
         """Each target's regressors and offset."""
-        return [self.past.regressors(fit.problem.target, candidate.layout) for fit in self.selected]
+        return [self.past.regressors(target, candidate.layout) for target in self.targets]
 
     def size(self, candidate: Candidate) -> int:
         """About how many parameters one member will have."""

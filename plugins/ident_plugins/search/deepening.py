@@ -8,6 +8,7 @@ from ident_engine.toolkit import Reframes, ResizesUnits, limits, offers
 from ident_plugins.search.candidate import Candidate
 from ident_plugins.search.exploring import Explorer
 from ident_plugins.search.judging import Judge
+from ident_plugins.search.layouts import Layout
 from ident_plugins.search.outcome import Outcome
 from ident_plugins.search.work import iteration_work
 
@@ -44,7 +45,7 @@ def deepen(explorer: Explorer, share: float) -> None:
         steps = [
             (parent.score - promise[move], parent, move, planned)
             for parent in lines
-            for move, changed in _changes(explorer, parent.candidate)
+            for move, changed in _changes(explorer, parent)
             if (parent, move) not in done
             if parent.score - promise[move] < lines[0].score - _PROGRESS
             if (planned := _affordable(explorer.judge, parent, changed, allowance))
@@ -59,29 +60,49 @@ def deepen(explorer: Explorer, share: float) -> None:
             promise[move] += 0.6 * (gain - promise[move])
 
 
-def _changes(explorer: Explorer, candidate: Candidate) -> Iterator[tuple[str, Candidate]]:
-    """The larger structures that can start from a trained network, and its own."""
+def _changes(explorer: Explorer, parent: Outcome) -> Iterator[tuple[str, Candidate]]:
+    """The structures that can start from a trained network: its own, and larger ones."""
+    candidate, judge = attrs.evolve(parent.candidate, as_selected=False), explorer.judge
     yield "training", candidate
+    if parent.is_overfitted and parent.fits[0][0].rows > 0.8 * len(judge.folds[0].train):
+        return
     if offers(candidate.family, ResizesUnits):
         yield "units", attrs.evolve(candidate, units=(candidate.units or 0) * 3 // 2 + 1)
-    if offers(candidate.family, Reframes) and (layout := candidate.layout).basis == "lags":
-        workshop, longer = explorer.judge.workshop, explorer.moves.next_order
-        for move, more in (
-            ("inputs", attrs.evolve(layout, inputs=longer(layout.inputs, 1))),
-            ("outputs", attrs.evolve(layout, outputs=longer(layout.outputs, 1))),
-        ):
-            if workshop.size(changed := attrs.evolve(candidate, layout=more)) > workshop.size(
-                candidate
-            ):
+    if offers(candidate.family, Reframes):
+        for move, layout in _longer(explorer, parent):
+            changed = attrs.evolve(candidate, layout=layout)
+            lags = {
+                (target, lag)
+                for target, (regressors, _) in zip(
+                    judge.workshop.targets, judge.workshop.regressors(changed), strict=True
+                )
+                for lag in regressors
+            }
+            if lags > parent.lags:
                 yield move, changed
+
+
+def _longer(explorer: Explorer, parent: Outcome) -> Iterator[tuple[str, Layout]]:
+    """Plain lags that reach farther than the parent's, or else that fill its gaps."""
+    layout, longer = parent.candidate.layout, explorer.moves.next_order
+    if layout.basis == "lags":
+        yield "inputs", attrs.evolve(layout, inputs=longer(layout.inputs, 1))
+        yield "outputs", attrs.evolve(layout, outputs=longer(layout.outputs, 1))
+    else:
+        targets = explorer.judge.workshop.targets
+        outputs = max((lag.lag for _, lag in parent.lags if lag.channel in targets), default=0)
+        inputs = max(
+            (lag.lag + 1 for _, lag in parent.lags if lag.channel not in targets), default=0
+        )
+        yield "inputs", Layout("lags", outputs, inputs, narrow=False)
 
 
 def _affordable(
     judge: Judge, parent: Outcome, candidate: Candidate, allowance: float
 ) -> Candidate | None:
     """The candidate with rows to suit its size, and the iterations that `allowance` pays for."""
-    size, overfitted = judge.workshop.size(candidate), parent.error > 1.15 * parent.training
-    rows = max(candidate.rows * (3 if overfitted else 2) // 2, _ROWS_PER_PARAMETER * size)
+    size = judge.workshop.size(candidate)
+    rows = max(candidate.rows * (3 if parent.is_overfitted else 2) // 2, _ROWS_PER_PARAMETER * size)
     rows = min(rows, len(judge.folds[0].train))
     each = iteration_work(size, rows, len(judge.spreads), free_run=parent.horizon > 1)
     iterations = min(int(allowance / each / len(judge.folds)), _MOST_ITERATIONS)

@@ -13,7 +13,6 @@ from ident_plugins.search.stability import explodes, stays_bounded
 from ident_plugins.search.trust import (
     Trust,
     gains_from_free_runs,
-    has_light_tails,
     is_exact,
     is_pure_noise,
     is_white,
@@ -21,7 +20,7 @@ from ident_plugins.search.trust import (
 )
 
 _FEWEST_ROWS = 60  # to hold any out
-_FEW_LAGS = 12  # per target, in a structure that may be the plant's own
+_FEW_LAGS, _MANY_LAGS = 6, 12  # per target; enough lags can whiten any noise
 _EXACT_RUN = 1e-3
 _SHORT_RUN = 10
 _OUTDONE = 0.85  # a linear model's training error, over its own
@@ -31,6 +30,7 @@ _LOW_ORDERS = ((1, 1), (2, 1), (2, 2), (3, 3))
 _STATIC_HANDICAPS = (0.0, 0.02)
 _CLEAR_HANDICAPS = (0.1, 0.25)
 _DOUBTFUL_HANDICAPS = {Trust.FAIR: (0.2, 0.5), Trust.FIRM: (1.0, 2.0)}
+_FLATTERY = {Trust.NONE: 1.01, Trust.FAIR: 0.5, Trust.FIRM: 0.0}  # the share of it that is charged
 
 
 @attrs.frozen(slots=False, eq=False)
@@ -46,7 +46,10 @@ class Incumbent:
     @property
     def candidate(self) -> Candidate:
         """Its structure, to be trained like any other."""
-        return Candidate(self.fits[0].problem.family, Layout("selected"), as_selected=True)
+        family, plan = self.fits[0].problem.family, self.explorer.judge.plan
+        alike = all(repr(fit.problem.family) == repr(family) for fit in self.fits)
+        units = max(fit.net.units for fit in self.fits) if alike else None
+        return Candidate(family, Layout("selected"), units, rows=plan.rows, as_selected=True)
 
     @cached_property
     def outcome(self) -> Outcome:
@@ -67,8 +70,7 @@ class Incumbent:
         exact = all(map(is_exact, self.fits)) and self._runs_exactly
         if exact or len(self.explorer.judge.judged) < _FEWEST_ROWS:
             return stays_bounded(self.finished)
-        smooth = not self._static and all(map(has_light_tails, self.fits))
-        if not self._own_trust or (self._curved and not smooth) or self._gains:
+        if self._curved if self._static else self._own_trust < Trust.FIRM or self._gains:
             return False
         own, rivals = self.outcome, self.explorer.try_new(self._quick_rivals(), float("inf"))
         if any(_leads_clearly(rival, own, 0.95) for rival in rivals) or self.filters_noise():
@@ -80,12 +82,12 @@ class Incumbent:
         if not (trust := self._trust()):
             return False
         others = (each for each in self.explorer.ranked() if each is not self.outcome)
-        least = self.outcome.score + by
+        least = self._handicapped(self.outcome, trust) + by
         return all(self._handicapped(each, trust) >= least for each in others) and self.is_steady()
 
     def rivals(self) -> list[Outcome]:
         """All outcomes, its own too, the best first once their handicaps are counted."""
-        trust, outcomes = self._trust(), [*self.explorer.ranked(), self.outcome]
+        trust, outcomes = self._trust(), dict.fromkeys([*self.explorer.ranked(), self.outcome])
         return sorted(outcomes, key=lambda each: self._handicapped(each, trust))
 
     def filters_noise(self) -> bool:
@@ -123,10 +125,10 @@ class Incumbent:
         if self._static:
             return Trust.FAIR
         oversampled = any(map(is_exact, fits)) and not self._runs_exactly  # a step shows too little
-        many = len(lags_by_target(fits)) > _FEW_LAGS * len(fits)
-        if oversampled or many or not all(map(is_white, fits)):
+        lags = len(lags_by_target(fits)) / len(fits)
+        if oversampled or lags > _MANY_LAGS or not all(map(is_white, fits)):
             return Trust.NONE
-        if all(map(is_pure_noise, fits)):
+        if lags <= _FEW_LAGS and all(map(is_pure_noise, fits)):
             return Trust.FIRM
         return Trust.NONE if self._gains else Trust.FAIR
 
@@ -147,19 +149,27 @@ class Incumbent:
     def _wants_long_runs(self) -> bool:
         """If its own lags do best when trained on long runs, the noise is not in the equation."""
         own = self.outcome
-        best = next((each for each in self.explorer.ranked() if each.lags == own.lags), own)
+        best = self._best_on_its_lags()
         return best.horizon > _SHORT_RUN and best.score <= own.score - _CLEAR_HANDICAPS[0]
+
+    def _best_on_its_lags(self) -> Outcome:
+        own = self.outcome
+        return next((each for each in self.explorer.ranked() if each.lags == own.lags), own)
 
     def _handicapped(self, rival: Outcome, trust: Trust) -> float:
         own = self.outcome
-        if not trust or rival is own:
+        if rival is own:  # it has seen all rows, so it is judged by its like that has not
+            flattery = max(self._best_on_its_lags().score - own.score, 0.0)
+            return own.score + _FLATTERY[trust] * flattery
+        if not trust:
             return rival.score
-        handicaps = (
-            _CLEAR_HANDICAPS if _leads_clearly(rival, own, 0.9) else _DOUBTFUL_HANDICAPS[trust]
-        )
-        return (
-            rival.score + (_STATIC_HANDICAPS if self._static else handicaps)[rival.lags != own.lags]
-        )
+        if self._static:
+            same, other = _STATIC_HANDICAPS
+        elif _leads_clearly(rival, own, 0.9):
+            same, other = _CLEAR_HANDICAPS
+        else:
+            same, other = _DOUBTFUL_HANDICAPS[trust]
+        return rival.score + (same if rival.lags == own.lags and rival.fragility < 1 else other)
 
     def _quick_rivals(self) -> list[Candidate]:
         """Its own family with fewer lags, and the first opening (three, if static)."""

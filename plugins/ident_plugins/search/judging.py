@@ -34,14 +34,14 @@ from ident_plugins.search.folds import Fold
 from ident_plugins.search.layouts import Layout
 from ident_plugins.search.outcome import Outcome
 from ident_plugins.search.plan import SERIES_HORIZON, Plan
-from ident_plugins.search.stability import explodes
+from ident_plugins.search.stability import explodes, stays_bounded
 from ident_plugins.search.work import run_work
 
 _SETBACK = 3.0  # a stage whose runs are this much worse is no start for the next
 _HOPELESS = 2.0  # times the error to beat
 _LONGEST_USUAL = 400  # horizon
 _FRAGILE = 0.3  # in log error, beside the share of the folds that explode
-_FRAGILE_WHEN_LOUD = 0.15  # a long record has shown the range of its inputs
+_FRAGILE_WHEN_LOUD = 0.15
 
 
 def run_errors(fits: Fits, allowed: Mask | None, horizon: int | None = None) -> Array:
@@ -115,9 +115,13 @@ class Judge:
     def stages(
         self, candidate: Candidate, problems: Sequence[Problem], rng: Generator
     ) -> Iterator[Trained]:
-        """One member after each of its horizons, from a cold start."""
+        """One member after each of its horizons."""
         iterations = candidate.iterations * (4 if self.plan.data.static else 2)
-        start = self.assessed(*self.workshop.started(candidate, problems, iterations, rng))
+        if candidate.as_selected and self.plan.deepens:  # with so many rows, it has learnt none
+            fits = moved(self.workshop.selected, problems[0].rows)
+            start = self.assessed(*self.workshop.continued(fits, 1, candidate.iterations))
+        else:
+            start = self.assessed(*self.workshop.started(candidate, problems, iterations, rng))
         yield start
         for horizon in self.horizons_of(candidate)[1:]:
             latest = self.assessed(
@@ -183,25 +187,35 @@ class Judge:
         works = [each.work for fold in members for each in fold]
         rows = self.judged.sum() // len(fits) + 2 * len(self.stress)
         errors = self.held_out(fits)[self.judged] / self.spreads
-        return Outcome(
+        outcome = Outcome(
             candidate=candidate,
             origin=candidate,
             horizon=horizon,
             fits=fits,
             errors=np.clip(errors, -self.ceilings, self.ceilings),
             training=float(np.mean([each.error for each in merged])),
-            fragility=self._fragility(fits),
             size=size_of(members[0][0].fits),
             size_charge=self.plan.size_charge,
             work=before + float(np.mean(works)),
             spent=sum(works) + 2 * sum(run_work(size_of(f), rows // 2, len(errors)) for f in fits),
         )
+        return attrs.evolve(outcome, fragility=self._fragility(outcome))
 
-    def _fragility(self, fits: Sequence[Fits]) -> float:
-        failed = [each for each in fits if explodes(each, self.stress)]
-        if failed and self.plan.long and not explodes(failed[0], self.stress, gently=True):
+    def _fragility(self, outcome: Outcome) -> float:
+        """The charge for exploding under stress. It is small if that takes much louder inputs and
+        the record is rich enough to have shown their range."""
+        if not (failed := [each for each in outcome.fits if explodes(each, self.stress)]):
+            return 0.0
+        rich = self.plan.long or (self.plan.deepens and not outcome.is_overfitted)
+        if rich and not any(explodes(each, self.stress, gently=True) for each in failed):
             return _FRAGILE_WHEN_LOUD
-        return _FRAGILE + len(failed) / len(fits) if failed else 0.0
+        return _FRAGILE + len(failed) / len(outcome.fits)
+
+    def is_as_steady(self, fits: Fits, outcome: Outcome) -> bool:
+        """Whether final fits stay bounded, and pass the stress test that their outcome passed."""
+        gently = self.plan.long or outcome.fragility > 0
+        passes = outcome.fragility >= 1 or not explodes(fits, self.stress, gently=gently)
+        return passes and stays_bounded(fits)
 
     def assessed(self, fits: Fits, work: float = 0.0) -> Trained:
         """The fits with their training error."""

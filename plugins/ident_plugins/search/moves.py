@@ -19,6 +19,7 @@ _OPENINGS: tuple[tuple[Basis, int, int], ...] = (
     ("lags", 4, 6),
     ("integrating", 2, 2),
     ("lags", 4, 24),
+    ("pooled", 32, 32),
     ("lags", 8, 12),
     ("whitened", 6, 24),
 )

@@ -10,7 +10,9 @@ from ident_plugins.search.candidate import Candidate, Fits, lags_by_target
 
 _STRETCHES = 12
 _CHUNKS = 16
+_OVERFITTED = 1.25
 _TRAINING_SHARE = 0.2
+_FREE_SIZE = 8  # parameters; models this small cost about the same
 _NETWORK_CHARGE = 0.03
 _AVERAGING_CREDIT = 0.06  # the final average has many more members than were judged
 
@@ -31,7 +33,7 @@ class Outcome:
     fits: tuple[Fits, ...]
     errors: Array
     training: float
-    fragility: float
+    fragility: float = 0.0
     size: int
     size_charge: float
     work: float
@@ -47,6 +49,11 @@ class Outcome:
     def is_curved(self) -> bool:
         """Whether any target's model is more than linear."""
         return any(fit.net.units for fit in self.fits[0])
+
+    @property
+    def is_overfitted(self) -> bool:
+        """Whether it does clearly worse on held-out rows than on its own."""
+        return self.error > _OVERFITTED * self.training
 
     @cached_property
     def error(self) -> float:
@@ -68,9 +75,12 @@ class Outcome:
         candidate, training = self.candidate, np.clip(self.training, self.error / 4, 10.0) + 1e-9
         share = 0.0 if self.fits[0][0].problem.data.static else _TRAINING_SHARE
         error = (1 - share) * np.log(self.error) + share * np.log(training)
-        charge = self.size_charge * np.log(self.size) + _NETWORK_CHARGE * candidate.is_network
+        charge = (
+            self.size_charge * np.log(self.size + _FREE_SIZE)
+            + _NETWORK_CHARGE * candidate.is_network
+        )
         charge += 0.005 * np.log(candidate.members)
-        credit = _AVERAGING_CREDIT * ((self.parts or [self])[0].candidate.members > 1)
+        credit = _AVERAGING_CREDIT * (candidate.members > 1 and len(self.fits) > 1)
         return float(error + charge - credit + self.fragility)
 
     def lead_over(self, other: "Outcome") -> float:

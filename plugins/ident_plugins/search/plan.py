@@ -60,6 +60,11 @@ class Plan:
         return (2 if self.size <= _SHORT else 1) * (2 if self.effort == "thorough" else 1)
 
     @property
+    def deepens(self) -> bool:
+        """Whether there are rows enough to give the best networks more of everything."""
+        return self.size > _SHORT and not self.feedback
+
+    @property
     def rows(self) -> int:
         """The most that a new candidate is trained on. Small models can afford more."""
         return (2500 if self.hurried else 4000) * (5 if self.feedback else 1)
@@ -81,7 +86,7 @@ class Plan:
     @property
     def size_charge(self) -> float:
         """In log error, per log of the number of parameters."""
-        return 0.4 if self.feedback else 0.02
+        return 0.6 if self.feedback else 0.02
 
     @property
     def horizons(self) -> tuple[int, ...]:

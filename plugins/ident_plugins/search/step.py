@@ -28,7 +28,7 @@ from ident_plugins.search.judging import Judge, run_errors
 from ident_plugins.search.layouts import Layout, Past
 from ident_plugins.search.moves import Moves
 from ident_plugins.search.plan import MEDIUM, Plan
-from ident_plugins.search.stability import explodes, stays_bounded, stress_values
+from ident_plugins.search.stability import stays_bounded, stress_values
 from ident_plugins.search.telling import told_standing, told_winner
 
 _FALLBACKS = 6
@@ -74,15 +74,12 @@ class Search:
             return told_standing(study, explorer, incumbent.finished)
         allowance = max(explorer.left(1.0), 0.1 * explorer.budget)
         for outcome in incumbent.rivals()[:_FALLBACKS]:
-            if outcome is incumbent.outcome and incumbent.is_steady():
-                return told_standing(study, explorer, incumbent.finished)
+            if outcome is incumbent.outcome:
+                if incumbent.is_steady():
+                    return told_standing(study, explorer, incumbent.finished)
+                continue
             for fits in finals(outcome, explorer.judge, allowance, context):
-                steady = outcome.fragility >= 1 or not explodes(
-                    fits,
-                    explorer.judge.stress,
-                    gently=outcome.fragility > 0 or explorer.judge.plan.long,
-                )
-                if steady and stays_bounded(fits):
+                if explorer.judge.is_as_steady(fits, outcome):
                     return told_winner(study, explorer, outcome, fits, incumbent.filters_noise())
             allowance /= 2
         for fit in _without_feedback(explorer):
@@ -138,7 +135,7 @@ def _stands(incumbent: Incumbent, explorer: Explorer) -> bool:
         return True
     # The best linear model is the yardstick.
     explorer.climb(explorer.spent / explorer.budget + 0.03, linear=True)
-    if plan.members == 1 and not plan.feedback:
+    if plan.deepens:
         explorer.climb(0.3 if plan.long else 0.5)
         choose_terms_again(explorer, 0.8)
         deepen(explorer, 0.85)

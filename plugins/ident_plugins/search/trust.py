@@ -13,7 +13,7 @@ from ident_plugins.search.outcome import Outcome
 
 _WHITE_LAGS = 10
 _WHITE_LEVEL = 1e-4
-_STEADY_LEVEL = 1e-3
+_PURE_LEVEL = 5e-3
 _NOISE_ORDER = 3
 _KURTOSIS = 4.0
 _CLEAR_GAIN = 0.6
@@ -23,9 +23,8 @@ class Trust(IntEnum):
     """How far a structure is believed to be the plant's own."""
 
     NONE = 0
-    FAIR = 1  # few lags and white errors, and training on free runs gains little
-    FIRM = 2  # its errors are pure noise, which outweighs a poor free run: a lightly damped plant
-    # has one under its own true law
+    FAIR = 1  # white errors, and training on free runs gains little
+    FIRM = 2  # very few lags and pure noise; a lightly damped plant runs poorly under its true law
 
 
 def is_exact(fit: Fit) -> bool:
@@ -39,11 +38,11 @@ def is_white(fit: Fit) -> bool:
 
 
 def is_pure_noise(fit: Fit) -> bool:
-    """Whether white errors also have light tails, and sizes that do not come in runs."""
-    if fit.problem.loss != "squared" or not has_light_tails(fit):
+    """Whether the errors are clearly white, with light tails and sizes that come in no runs."""
+    if fit.problem.loss != "squared" or not _has_light_tails(fit):
         return False
     sizes = np.abs(fit.residuals)
-    return _whiteness(fit, sizes - sizes.mean()) > _STEADY_LEVEL
+    return all(_whiteness(fit, e) > _PURE_LEVEL for e in (fit.residuals, sizes - sizes.mean()))
 
 
 def _whiteness(fit: Fit, values: Array) -> float:
@@ -57,7 +56,7 @@ def _whiteness(fit: Fit, values: Array) -> float:
     return float(chdtrc(len(products), statistic))
 
 
-def has_light_tails(fit: Fit) -> bool:
+def _has_light_tails(fit: Fit) -> bool:
     """Whether no few rows hold the errors, as they do where a model fits badly."""
     squares = fit.residuals**2
     return bool(np.mean(squares**2) < _KURTOSIS * (squares.mean() + VARIANCE_FLOOR) ** 2)

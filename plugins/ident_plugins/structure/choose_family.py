@@ -21,9 +21,7 @@ from ident_engine.toolkit import (
     require_pairing,
     size_text,
 )
-from ident_plugins.structure.sizing import ALLOWANCES, MANY, StructureStep
-
-_FEW = 6  # a network is also tried on this many leading regressors
+from ident_plugins.structure.sizing import ALLOWANCES, FEW, MANY, StructureStep
 
 
 @attrs.frozen(kw_only=True)
@@ -89,7 +87,7 @@ class ChooseFamily(StructureStep):
             )
             return self.resized(warm, fitter, study)
         needed = len(study.settings.keep)
-        counts = {min(count, max(most, needed)) for most in (_FEW, MANY)}
+        counts = {min(count, max(most, needed)) for most in (FEW, MANY)}
         starts = [
             fitter.cold(problem.select(_leading(problem, study, k)), 0) for k in sorted(counts)
         ]

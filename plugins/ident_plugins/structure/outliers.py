@@ -18,8 +18,8 @@ from ident_engine.toolkit import (
     counted,
     fitted_loss,
     robust_spread,
+    run_on,
 )
-from ident_plugins.structure.repeat import run_on
 from ident_plugins.structure.sizing import StructureStep, fit_of
 
 _FAR = 4.5  # robust standard deviations

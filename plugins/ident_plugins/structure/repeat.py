@@ -1,14 +1,10 @@
 """A step that holds other steps."""
 
-from collections.abc import Iterable
-
 import attrs
 from attrs.validators import ge
 
-from ident_engine.toolkit import Context, Regressor, Step, Study
-from ident_plugins.structure.sizing import MANY
-
-_FEW = 6  # regressors; so few are cheap to test again after a change
+from ident_engine.toolkit import Context, Regressor, Step, Study, run_on
+from ident_plugins.structure.sizing import FEW, MANY
 
 
 @attrs.frozen(kw_only=True)
@@ -29,18 +25,10 @@ class Repeat:
                 before = frozenset(study.states[target].regressors)
                 study = run_on(study, target, self.steps[-1:], context)
                 settled = before == frozenset(study.states[target].regressors)
-                confirmed = settled and (first == before or len(before) > _FEW)
+                confirmed = settled and (first == before or len(before) > FEW)
                 if confirmed or before in seen or len(before) > MANY * (1 if seen else 2):
                     break
                 seen.append(before)
             if not settled:
                 study = run_on(study, target, self.steps[:1], context)
         return study
-
-
-def run_on(study: Study, target: str, steps: Iterable[Step], context: Context) -> Study:
-    """The study after `steps` have worked on one target alone."""
-    alone = attrs.evolve(study, states={target: study.states[target]})
-    for step in steps:
-        alone = step.run(alone, context)
-    return attrs.evolve(alone, states={**study.states, **alone.states})

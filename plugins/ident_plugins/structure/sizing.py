@@ -22,6 +22,7 @@ from ident_engine.toolkit import (
 
 _DECISIVE = 0.22  # ln of a ratio of SSEs
 _DECISIVE_GAIN = 60.0  # in the criterion
+FEW = 6  # regressors; so few are cheap to train on, and to test again after a change
 MANY = 12  # regressors; with more, a plant has long memory rather than a short structure
 
 
