@@ -25,6 +25,7 @@ from ident_engine.toolkit import (
     part_name,
 )
 from ident_plugins.search.layouts import Layout, Past, Regressors
+from ident_plugins.search.runs import echo
 from ident_plugins.search.work import start_work, training_work
 
 Fits: TypeAlias = tuple[Fit, ...]  # one per target
@@ -53,6 +54,11 @@ class Candidate:
     def is_network(self) -> bool:
         """Whether its fit depends on its start."""
         return not is_linear_in_parameters(self.family)
+
+    @property
+    def starts_cold(self) -> bool:
+        """Whether it is a plain recipe for a fit, and not a later stage of another's."""
+        return not (self.as_selected or self.horizon)
 
     @property
     def can_average(self) -> bool:
@@ -123,12 +129,22 @@ class Workshop:
         return fits, sum(training_work([fit]) + start_work(fit) for fit in fits)
 
     def continued(self, fits: Fits, horizon: int, iterations: int) -> tuple[Fits, float]:
-        """The fits trained further at one horizon, and the work of that."""
+        """The fits trained further at one horizon, and the work of that.
+
+        The errors of a run are alike from row to row, and so are less evidence than their number
+        suggests. Weight decay grows to match.
+        """
         if horizon == 1:
             fits = tuple(self.trainer.train(fit.problem, fit.net, iterations) for fit in fits)
             return fits, sum(training_work([fit]) for fit in fits)
-        fits = self.refiner.train_jointly(fits, horizons=[horizon], iterations=iterations)
-        return fits, training_work(fits)
+        factor = echo(fits, horizon) if any(fit.problem.decay > 1 for fit in fits) else 1.0
+        starts = [_decayed(fit, factor) for fit in fits]
+        trained = self.refiner.train_jointly(starts, horizons=[horizon], iterations=iterations)
+        return tuple(_decayed(fit, 1 / factor) for fit in trained), training_work(trained)
+
+
+def _decayed(fit: Fit, factor: float) -> Fit:
+    return attrs.evolve(fit, problem=attrs.evolve(fit.problem, decay=fit.problem.decay * factor))
 
 
 def size_of(fits: Fits) -> int:

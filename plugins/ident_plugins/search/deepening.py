@@ -16,6 +16,7 @@ _MORE_ROWS = 5
 _ROWS_PER_PARAMETER = 30
 _FEWEST_ITERATIONS, _MOST_ITERATIONS = 15, 200
 _LINES = 3
+_ROOM_TO_GROW = 1.15  # held-out error over training error, where there are no more rows
 _PROGRESS = 0.015  # in score
 _FIRST_PROMISE = {"units": 0.25, "inputs": 0.15, "outputs": 0.1, "training": 0.08}  # gains in score
 
@@ -63,9 +64,9 @@ def deepen(explorer: Explorer, share: float) -> None:
 def _changes(explorer: Explorer, parent: Outcome) -> Iterator[tuple[str, Candidate]]:
     """The structures that can start from a trained network: its own, and larger ones."""
     candidate, judge = attrs.evolve(parent.candidate, as_selected=False), explorer.judge
-    yield "training", candidate
-    if parent.is_overfitted and parent.fits[0][0].rows > 0.8 * len(judge.folds[0].train):
+    if not judge.plan.long and parent.error > _ROOM_TO_GROW * parent.training:
         return
+    yield "training", candidate
     if offers(candidate.family, ResizesUnits):
         yield "units", attrs.evolve(candidate, units=(candidate.units or 0) * 3 // 2 + 1)
     if offers(candidate.family, Reframes):

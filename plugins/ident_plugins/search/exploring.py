@@ -13,11 +13,13 @@ from ident_plugins.search.candidate import Candidate
 from ident_plugins.search.judging import Judge
 from ident_plugins.search.moves import Moves
 from ident_plugins.search.outcome import Outcome
-from ident_plugins.search.work import iteration_work
+from ident_plugins.search.work import iteration_work, run_work
 
 _WAVE = 6
 _LARGEST_SHARE = 0.1  # of the budget, for one candidate while exploring
 _MOST_CANDIDATES = 300
+_FAIR_TRIAL = 3  # candidates of a family
+_OUTCLASSED = 2.0  # times the best error
 _LEADERS = 5
 _RANK_CHARGE = 0.005  # in score, per place in the order of the moves
 _FINALISTS = 2
@@ -89,7 +91,13 @@ class Explorer:
 
     def try_all(self, candidates: Sequence[Candidate], share: float) -> None:
         """Try the candidates in order, until `share` of the budget is spent."""
-        self._in_waves(lambda allowance: self.try_new(candidates, allowance), share)
+        self._in_waves(lambda left: self.try_new(filter(self._has_chance, candidates), left), share)
+
+    def _has_chance(self, candidate: Candidate) -> bool:
+        """Whether its family has come near the best, or has had too few tries to tell."""
+        ranked = self.ranked()
+        own = [o.error for o in ranked if str(o.candidate) == str(candidate)]
+        return len(own) < _FAIR_TRIAL or min(own) < _OUTCLASSED * min(o.error for o in ranked)
 
     def climb(self, share: float, *, linear: bool = False) -> None:
         """Try the neighbours of the best candidates until `share` of the budget is spent.
@@ -120,7 +128,7 @@ class Explorer:
         def wanted(candidate: Candidate) -> bool:
             return not (linear and has_units(candidate.family))
 
-        cold = (o for o in self.ranked() if not (o.candidate.as_selected or o.candidate.horizon))
+        cold = (o for o in self.ranked() if o.candidate.starts_cold)
         for leader in [o for o in cold if wanted(o.candidate)][:_LEADERS]:
             for rank, (name, candidate) in enumerate(self.moves.around(leader.candidate)):
                 move = name, str(leader.candidate)
@@ -135,7 +143,7 @@ class Explorer:
             candidate = outcome.candidate
             members = max(_FINALIST_MEMBERS, 2 * candidate.members)
             allowance -= outcome.work * members * len(self.judge.folds)
-            if allowance >= 0 and candidate.can_average and not candidate.horizon:
+            if allowance >= 0 and candidate.can_average and candidate.starts_cold:
                 larger.append(attrs.evolve(candidate, members=members, horizon=outcome.horizon))
         self.tried(larger, "averaging the best")
         able = [each for each in finalists if can_blend(each.fits[0]) and each.fragility < 0.3]
@@ -161,4 +169,5 @@ class Explorer:
         size, targets = judge.workshop.size(candidate), len(judge.spreads)
         each = iteration_work(size, rows, targets, free_run=len(stages) > 1)
         iterations = candidate.iterations * 4 * (1.0 if candidate.is_network else 0.7)
-        return each * iterations * len(judge.folds) * candidate.members
+        runs = 4 * len(stages) * run_work(size, rows, len(judge.judged))
+        return (each * iterations + runs) * len(judge.folds) * candidate.members

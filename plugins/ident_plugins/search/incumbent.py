@@ -12,10 +12,10 @@ from ident_plugins.search.outcome import Outcome
 from ident_plugins.search.stability import explodes, stays_bounded
 from ident_plugins.search.trust import (
     Trust,
-    gains_from_free_runs,
     is_exact,
     is_pure_noise,
     is_white,
+    left_by_free_runs,
     shows_output_noise,
 )
 
@@ -23,6 +23,7 @@ _FEWEST_ROWS = 60  # to hold any out
 _FEW_LAGS, _MANY_LAGS = 6, 12  # per target; enough lags can whiten any noise
 _EXACT_RUN = 1e-3
 _SHORT_RUN = 10
+_SOME_GAIN, _LARGE_GAIN = 0.85, 0.6  # what training on free runs leaves of their error
 _OUTDONE = 0.85  # a linear model's training error, over its own
 _CLEAR_LEAD = 2.5  # standard errors
 _LOW_ORDERS = ((1, 1), (2, 1), (2, 2), (3, 3))
@@ -70,7 +71,9 @@ class Incumbent:
         exact = all(map(is_exact, self.fits)) and self._runs_exactly
         if exact or len(self.explorer.judge.judged) < _FEWEST_ROWS:
             return stays_bounded(self.finished)
-        if self._curved if self._static else self._own_trust < Trust.FIRM or self._gains:
+        if self._static and self._curved:
+            return False
+        if not self._static and (self._own_trust < Trust.FIRM or self._left < _LARGE_GAIN):
             return False
         own, rivals = self.outcome, self.explorer.try_new(self._quick_rivals(), float("inf"))
         if any(_leads_clearly(rival, own, 0.95) for rival in rivals) or self.filters_noise():
@@ -115,8 +118,8 @@ class Incumbent:
         return self.explorer.judge.training_error(self.fits) < _EXACT_RUN
 
     @cached_property
-    def _gains(self) -> bool:
-        return not self._static and gains_from_free_runs(self.explorer.judge, self.fits)
+    def _left(self) -> float:
+        return left_by_free_runs(self.explorer.judge, self.fits)
 
     @cached_property
     def _own_trust(self) -> Trust:
@@ -128,9 +131,10 @@ class Incumbent:
         lags = len(lags_by_target(fits)) / len(fits)
         if oversampled or lags > _MANY_LAGS or not all(map(is_white, fits)):
             return Trust.NONE
-        if lags <= _FEW_LAGS and all(map(is_pure_noise, fits)):
+        pure = all(map(is_pure_noise, fits))
+        if pure and lags <= _FEW_LAGS:  # a lightly damped plant runs poorly under its own law
             return Trust.FIRM
-        return Trust.NONE if self._gains else Trust.FAIR
+        return Trust.NONE if self._left < _SOME_GAIN else Trust.FIRM if pure else Trust.FAIR
 
     def _trust(self) -> Trust:
         """What is left of that trust, now that rivals have been tried."""

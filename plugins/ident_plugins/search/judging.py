@@ -10,13 +10,9 @@ from ident_engine.errors import DataError
 from ident_engine.toolkit import (
     Array,
     IntArray,
-    Lag,
     Mask,
     Predictor,
     Problem,
-    available,
-    free_run_errors,
-    free_run_segments,
     root_mean_square,
     stretches,
 )
@@ -33,7 +29,8 @@ from ident_plugins.search.candidate import (
 from ident_plugins.search.folds import Fold
 from ident_plugins.search.layouts import Layout
 from ident_plugins.search.outcome import Outcome
-from ident_plugins.search.plan import SERIES_HORIZON, Plan
+from ident_plugins.search.plan import Plan
+from ident_plugins.search.runs import own_errors, run_errors
 from ident_plugins.search.stability import explodes, stays_bounded
 from ident_plugins.search.work import run_work
 
@@ -42,16 +39,6 @@ _HOPELESS = 2.0  # times the error to beat
 _LONGEST_USUAL = 400  # horizon
 _FRAGILE = 0.3  # in log error, beside the share of the folds that explode
 _FRAGILE_WHEN_LOUD = 0.15
-
-
-def run_errors(fits: Fits, allowed: Mask | None, horizon: int | None = None) -> Array:
-    """The errors of free runs within `allowed`: (rows, targets), NaN elsewhere.
-
-    With no input to drive it, a run only fades, so a series is run a few steps at a time.
-    """
-    data, predictors = fits[0].problem.data, [Predictor.of(fit) for fit in fits]
-    horizon = horizon or (None if data.inputs else SERIES_HORIZON)
-    return free_run_errors(data, predictors, free_run_segments(data, predictors, allowed, horizon))
 
 
 def optimism(fits: Fits) -> Array:
@@ -232,13 +219,7 @@ class Judge:
 
     def training_error(self, fits: Fits) -> float:
         """The relative free-run error on the fits' own rows: a geometric mean over targets."""
-        own = np.zeros(len(self.judged), dtype=bool)
-        own[fits[0].problem.rows] = True
-        if fits[0].rows < len(own) and not self.plan.data.static:  # run on through gaps
-            own |= ~available(
-                fits[0].problem.data, [Lag(fits[0].problem.target), *Predictor.of(fits[0]).lags]
-            )
-        errors = np.clip(run_errors(fits, own) / self.spreads, -self.ceilings, self.ceilings)
+        errors = np.clip(own_errors(fits) / self.spreads, -self.ceilings, self.ceilings)
         error = float(np.exp(np.log(root_mean_square(errors) + 1e-9).mean()))
         return error if np.isfinite(error) else np.inf
 

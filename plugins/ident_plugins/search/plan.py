@@ -4,8 +4,8 @@ import attrs
 
 from ident_engine.toolkit import Dataset
 from ident_plugins.search.folds import FOLDS
+from ident_plugins.search.runs import SERIES_HORIZON
 
-SERIES_HORIZON = 5
 MEDIUM = 6000  # rows times targets, up to which every row is held out once
 _SHORT = 1500
 _EFFORT = {"quick": 0.11, "normal": 1.0, "thorough": 10.0}
@@ -77,7 +77,7 @@ class Plan:
     @property
     def decay(self) -> float:
         """Of a first network, as a multiple of the trainers' own."""
-        return 1.0 if self.long else 400.0
+        return 1.0 if self.long else 320.0
 
     @property
     def most_order(self) -> int:

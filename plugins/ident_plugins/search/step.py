@@ -24,10 +24,11 @@ from ident_plugins.search.exploring import Explorer
 from ident_plugins.search.finals import finals
 from ident_plugins.search.folds import folds_of
 from ident_plugins.search.incumbent import Incumbent
-from ident_plugins.search.judging import Judge, run_errors
+from ident_plugins.search.judging import Judge
 from ident_plugins.search.layouts import Layout, Past
 from ident_plugins.search.moves import Moves
 from ident_plugins.search.plan import MEDIUM, Plan
+from ident_plugins.search.runs import run_errors
 from ident_plugins.search.stability import stays_bounded, stress_values
 from ident_plugins.search.telling import told_standing, told_winner
 
@@ -130,7 +131,7 @@ def _stands(incumbent: Incumbent, explorer: Explorer) -> bool:
     plan = explorer.judge.plan
     if incumbent.stands_at_once():
         return True
-    explorer.try_all([incumbent.candidate, *explorer.moves.openings()], 0.35 if plan.long else 0.5)
+    explorer.try_all([incumbent.candidate, *explorer.moves.openings()], 0.3 if plan.long else 0.4)
     if not plan.data.static and incumbent.outruns(by=0.05):
         return True
     # The best linear model is the yardstick.
@@ -139,8 +140,8 @@ def _stands(incumbent: Incumbent, explorer: Explorer) -> bool:
         explorer.climb(0.3 if plan.long else 0.5)
         choose_terms_again(explorer, 0.8)
         deepen(explorer, 0.85)
-    explorer.climb(0.68)
-    explorer.average(0.82)
+    explorer.climb(0.72)
+    explorer.average(0.88)
     return incumbent.outruns(by=0.0)
 
 

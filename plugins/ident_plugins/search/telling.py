@@ -18,7 +18,7 @@ from ident_engine.toolkit import (
 from ident_plugins.search.candidate import Fits
 from ident_plugins.search.exploring import Explorer
 from ident_plugins.search.outcome import Outcome
-from ident_plugins.search.plan import SERIES_HORIZON
+from ident_plugins.search.runs import SERIES_HORIZON
 
 _SHOWN = 10
 

@@ -16,7 +16,6 @@ _WHITE_LEVEL = 1e-4
 _PURE_LEVEL = 5e-3
 _NOISE_ORDER = 3
 _KURTOSIS = 4.0
-_CLEAR_GAIN = 0.6
 
 
 class Trust(IntEnum):
@@ -24,7 +23,7 @@ class Trust(IntEnum):
 
     NONE = 0
     FAIR = 1  # white errors, and training on free runs gains little
-    FIRM = 2  # very few lags and pure noise; a lightly damped plant runs poorly under its true law
+    FIRM = 2  # and the errors are pure noise
 
 
 def is_exact(fit: Fit) -> bool:
@@ -62,12 +61,13 @@ def _has_light_tails(fit: Fit) -> bool:
     return bool(np.mean(squares**2) < _KURTOSIS * (squares.mean() + VARIANCE_FLOOR) ** 2)
 
 
-def gains_from_free_runs(judge: Judge, selected: Fits) -> bool:
-    """Whether training on free runs lowers their error by more than fitting the noise would."""
+def left_by_free_runs(judge: Judge, selected: Fits) -> float:
+    """The share of the free-run error that training on free runs leaves. Under the plant's own law
+    that is nearly all, since the rest is its noise."""
     after = selected
     for horizon in judge.plan.horizons[1:4]:
         after, _ = judge.workshop.continued(after, horizon, 15)
-    return judge.training_error(after) < _CLEAR_GAIN * judge.training_error(selected)
+    return judge.training_error(after) / judge.training_error(selected)
 
 
 def shows_output_noise(judge: Judge, selected: Outcome, rivals: Sequence[Outcome]) -> bool:
