@@ -119,13 +119,13 @@ class Workshop:
         return sum((candidate.units + 1) * (count + 2) for count in counts)
 
     def started(
-        self, candidate: Candidate, problems: Sequence[Problem], iterations: int, rng: Generator
+        self, candidate: Candidate, problems: Sequence[Problem], rng: Generator
     ) -> tuple[Fits, float]:
         """The fits trained one step ahead from a cold start, and the work of that."""
         sizes = [
             fit.net.units if candidate.as_selected else candidate.units for fit in self.selected
         ]
-        fits = tuple(map(Fitter(self.trainer, rng, iterations).cold, problems, sizes))
+        fits = tuple(map(Fitter(self.trainer, rng, 2 * candidate.iterations).cold, problems, sizes))
         return fits, sum(training_work([fit]) + start_work(fit) for fit in fits)
 
     def continued(self, fits: Fits, horizon: int, iterations: int) -> tuple[Fits, float]:

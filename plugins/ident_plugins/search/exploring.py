@@ -168,6 +168,8 @@ class Explorer:
         rows, stages = min(candidate.rows, len(judge.folds[0].train)), judge.horizons_of(candidate)
         size, targets = judge.workshop.size(candidate), len(judge.spreads)
         each = iteration_work(size, rows, targets, free_run=len(stages) > 1)
-        iterations = candidate.iterations * 4 * (1.0 if candidate.is_network else 0.7)
+        iterations = (
+            candidate.iterations * min(len(stages) + 1, 4) * (1.0 if candidate.is_network else 0.7)
+        )
         runs = 4 * len(stages) * run_work(size, rows, len(judge.judged))
         return (each * iterations + runs) * len(judge.folds) * candidate.members

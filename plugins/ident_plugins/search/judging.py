@@ -103,12 +103,11 @@ class Judge:
         self, candidate: Candidate, problems: Sequence[Problem], rng: Generator
     ) -> Iterator[Trained]:
         """One member after each of its horizons."""
-        iterations = candidate.iterations * (4 if self.plan.data.static else 2)
         if candidate.as_selected and self.plan.deepens:  # with so many rows, it has learnt none
             fits = moved(self.workshop.selected, problems[0].rows)
             start = self.assessed(*self.workshop.continued(fits, 1, candidate.iterations))
         else:
-            start = self.assessed(*self.workshop.started(candidate, problems, iterations, rng))
+            start = self.assessed(*self.workshop.started(candidate, problems, rng))
         yield start
         for horizon in self.horizons_of(candidate)[1:]:
             latest = self.assessed(

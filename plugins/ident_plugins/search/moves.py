@@ -17,9 +17,9 @@ _OPENINGS: tuple[tuple[Basis, int, int], ...] = (
     ("lags", 2, 2),
     ("pooled", 8, 16),
     ("lags", 4, 6),
+    ("pooled", 32, 32),
     ("integrating", 2, 2),
     ("lags", 4, 24),
-    ("pooled", 32, 32),
     ("lags", 8, 12),
     ("whitened", 6, 24),
 )

@@ -24,6 +24,7 @@ from ident_plugins.structure.sizing import StructureStep, fit_of
 
 _FAR = 4.5  # robust standard deviations
 _HEAVY = 25.0  # the gain in -2 log likelihood that makes tails heavy
+_WORTHWHILE = 0.12  # of that gain per row; below it, least squares is nearly as efficient
 _RELATED = 1e-3  # the p-value below which outliers belong to the regressors
 _NEIGHBOURS = 10
 
@@ -42,7 +43,7 @@ class CheckOutliers(StructureStep):
     def run_target(self, study: Study, target: str, context: Context) -> Study:
         fit = fit_of(study, target, "check-outliers")
         gain = fit.loss.deviance - fitted_loss(self.robust_loss, fit.residuals).deviance
-        if fit.problem.loss != "squared" or gain * fit.rows < _HEAVY:
+        if fit.problem.loss != "squared" or gain < max(_HEAVY / fit.rows, _WORTHWHILE):
             return study
         problem = attrs.evolve(fit.problem, loss=self.robust_loss)
         robust = self.fitter(study, context).warm(problem, fit.net)
@@ -75,8 +76,13 @@ class CheckOutliers(StructureStep):
             f"The data has outliers ({counted(count, 'row')} of {fit.rows:,}), so the fit uses "
             f"the robust {self.robust_loss} loss.",
         )
-        study = run_on(study, target, self.then, context)
-        fit = _on_all_rows(study.states[target].fit or robust)
+        return self._without_sensor_faults(
+            run_on(study, target, self.then, context), target, context
+        )
+
+    def _without_sensor_faults(self, study: Study, target: str, context: Context) -> Study:
+        """The study with gaps for the outliers, if the plant does not follow them."""
+        fit = _on_all_rows(fit_of(study, target, "check-outliers"))
         far = _sizes(fit) > _FAR
         if not self.then or study.data.static or not _look_like_sensor_faults(fit, far):
             return study

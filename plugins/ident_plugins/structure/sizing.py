@@ -84,7 +84,8 @@ class StructureStep(TargetStep):
 def can_afford_more(fit: Fit, study: Study) -> bool:
     """Whether the job is small enough for trainings that only sometimes change a verdict."""
     size = fit.rows * len(study.data.targets) * len(fit.problem.regressors)
-    return size <= ALLOWANCES[study.settings.effort].second_tries
+    allowance = ALLOWANCES[study.settings.effort]
+    return size <= allowance.second_tries and fit.freedom <= 0.8 * allowance.parameters
 
 
 def log_ratio(larger: Fit, smaller: Fit) -> float:
