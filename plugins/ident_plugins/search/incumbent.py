@@ -55,9 +55,11 @@ class Incumbent:
     @cached_property
     def outcome(self) -> Outcome:
         """Its errors, to be set beside the rivals' held-out ones."""
-        # In static data a fit has seen the very errors that judge it.
-        held_out = self.explorer.try_new([self.candidate], 0.0) if self._static else []
-        return (held_out or [self.explorer.judge.as_it_stands(self.candidate, self.fits)])[0]
+        if self._static:  # here a fit has seen the very errors that judge it
+            self.explorer.try_new([self.candidate], 0.0)
+            if held_out := [each for each in self.explorer.outcomes if each.candidate.as_selected]:
+                return held_out[0]
+        return self.explorer.judge.as_it_stands(self.candidate, self.fits)
 
     @cached_property
     def finished(self) -> Fits:
