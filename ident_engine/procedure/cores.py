@@ -24,8 +24,7 @@ from ident_engine.procedure.workers import TICK_SECONDS, Tick, Workers, in_turn
 if TYPE_CHECKING:
     from ident_engine.procedure.helper import Helper
 
-_WORTHWHILE_SECONDS = 2.0  # of tasks, done and in sight; a helper takes about 1 s to start
-_EVIDENCE = 0.25  # the share of that time that must have passed
+_WORTHWHILE_SECONDS = 0.8  # since the first batch; a helper takes about as long to start
 _COPIES_BYTES = 40_000_000  # of data in all helpers; each needs about ten times its copy
 
 
@@ -37,7 +36,6 @@ class _Batch:
     waiting: deque[int]
     returned: list[int] = attrs.field(factory=list)
     outcomes: dict[int, Any] = attrs.field(factory=dict)
-    began: float = attrs.field(factory=time.monotonic)
 
 
 class Cores(Workers):
@@ -52,7 +50,7 @@ class Cores(Workers):
         self._packing = Packing()
         self._changed = threading.Condition()  # guards all below
         self._batch = _Batch((), deque())
-        self._spent = 0.0
+        self._widest = 0  # the most tasks that one batch has had
         self._closed = False
         self._helpers: list[Helper] = []
         self._threads: list[threading.Thread] = []
@@ -62,7 +60,7 @@ class Cores(Workers):
             return in_turn(calls, tick)
         batch = _Batch(calls, deque(range(len(calls))))
         with self._changed:
-            self._batch = batch
+            self._batch, self._widest = batch, max(self._widest, len(calls))
             if not self._threads:
                 self._start_thread(self._recruit)
             self._changed.notify_all()
@@ -72,7 +70,6 @@ class Cores(Workers):
                 tick(len(batch.outcomes))
         finally:
             with self._changed:
-                self._spent += time.monotonic() - batch.began
                 self._batch = _Batch((), deque())
         return [batch.outcomes[index] for index in range(len(calls))]
 
@@ -103,25 +100,16 @@ class Cores(Workers):
 
     def _recruit(self) -> None:
         """Start helpers when the work asks for them. Where none can start, the caller does all."""
-        sized = None
+        began, served = time.monotonic(), 0
         with self._changed:
             while not self._closed:
-                batch = self._batch
-                if batch is not sized and batch.waiting and self._is_worthwhile(batch):
-                    sized = batch
+                if self._widest > served and time.monotonic() - began >= self._worthwhile:
+                    served = self._widest
                     with suppress(Exception):
-                        self._add_helpers(batch)
+                        self._add_helpers()
                 self._changed.wait(TICK_SECONDS / 2)
 
-    def _is_worthwhile(self, batch: _Batch) -> bool:
-        elapsed = time.monotonic() - batch.began
-        expected = elapsed * len(batch.calls) / (len(batch.outcomes) + 1)
-        return (
-            self._spent + elapsed >= _EVIDENCE * self._worthwhile
-            and self._spent + expected >= self._worthwhile
-        )
-
-    def _add_helpers(self, batch: _Batch) -> None:
+    def _add_helpers(self) -> None:
         from joblib import cpu_count
 
         from ident_engine.procedure.helper import Helper
@@ -129,7 +117,7 @@ class Cores(Workers):
         # In someone else's worker process, the other cores are already taken.
         alone = multiprocessing.current_process().name == "MainProcess"
         jobs = self._jobs or (min(cpu_count(), self._room) if alone else 1)
-        while len(self._helpers) < min(jobs, len(batch.calls)) - 1:
+        while len(self._helpers) < min(jobs, self._widest) - 1:
             self._helpers.append(Helper())
             self._start_thread(self._serve, self._helpers[-1])
 

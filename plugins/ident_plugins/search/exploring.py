@@ -16,6 +16,7 @@ from ident_plugins.search.outcome import Outcome
 from ident_plugins.search.work import iteration_work, run_work
 
 _WAVE = 6
+_WAVE_SHARE = 0.06  # of the budget, at least, unless the candidates are very many
 _LARGEST_SHARE = 0.1  # of the budget, for one candidate while exploring
 _MOST_CANDIDATES = 300
 _FAIR_TRIAL = 3  # candidates of a family
@@ -77,16 +78,15 @@ class Explorer:
 
     def try_new(self, candidates: Iterable[Candidate], allowance: float) -> list[Outcome]:
         """Try one wave of the candidates that are new, for about `allowance` of work."""
-        taken: list[Candidate] = []
+        taken: dict[Candidate, float] = {}
         for candidate in candidates:
             if (key := self._key(candidate)) in self._tried:
                 continue
             self._tried.add(key)
             if (cost := self.estimate(candidate)) <= max(_LARGEST_SHARE * self.budget, 0.7):
-                taken.append(candidate)
-                allowance -= cost
-            if len(taken) == _WAVE or (allowance < 0 and len(taken) % 2 == 0):
-                break
+                taken[candidate] = cost
+                if _is_full(list(taken.values()), allowance, self.budget):
+                    break
         return self.tried(taken, "trying candidates")
 
     def try_all(self, candidates: Sequence[Candidate], share: float) -> None:
@@ -173,3 +173,10 @@ class Explorer:
         )
         runs = 4 * len(stages) * run_work(size, rows, len(judge.judged))
         return (each * iterations + runs) * len(judge.folds) * candidate.members
+
+
+def _is_full(costs: list[float], allowance: float, budget: float) -> bool:
+    """Whether a wave is large enough, and has no candidate that the other cores would wait for."""
+    total = sum(costs)
+    enough = total > allowance or (len(costs) >= _WAVE and total > _WAVE_SHARE * budget)
+    return len(costs) >= 2 * _WAVE or (enough and total > 2.2 * max(costs))

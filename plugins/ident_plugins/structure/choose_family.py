@@ -8,6 +8,7 @@ from ident_engine.toolkit import (
     Family,
     Fit,
     Fitter,
+    Net,
     Problem,
     SizesItself,
     Study,
@@ -54,11 +55,10 @@ class ChooseFamily(StructureStep):
             rows=evenly(rows, ALLOWANCES[study.settings.effort].rows),
             loss=state.loss,
         )
-        fits = []
-        for family in families:
-            context.report(f"{target}, {part_name(family)}")
-            each = attrs.evolve(problem, family=family)
-            fits.append(self._best(each, study, self.fitter(study, context)))
+        starts = [_starts(attrs.evolve(problem, family=family), study) for family in families]
+        tasks = [(*start, self.fitter(study, context), study) for each in starts for start in each]
+        sized = iter(context.map(self._sized, tasks[::-1], f"{target}, sizing each family")[::-1])
+        fits = [min((next(sized) for _ in each), key=self.criterion.score) for each in starts]
         scores = [self.criterion.score(fit) for fit in fits]
         chosen = int(np.argmin(scores + self.margin * np.arange(len(fits))))
         table = [
@@ -76,23 +76,23 @@ class ChooseFamily(StructureStep):
         decision = f"{table[chosen]['family']} fits best, with {size_text(fits[chosen])}"
         return study.with_fit(fits[chosen]).noting(target, decision, table, topic="models")
 
-    def _best(self, problem: Problem, study: Study, fitter: Fitter) -> Fit:
-        family, count = problem.family, len(problem.regressors)
-        if offers(family, SizesItself) or not has_units(family) or is_linear_in_parameters(family):
-            return self.resized(fitter.cold(problem), fitter, study)
-        current = study.states[problem.target].fit
-        if current is not None and current.problem.family == family:
-            warm = fitter.warm(
-                attrs.evolve(current.problem, data=study.data).on_rows(problem.rows), current.net
-            )
-            return self.resized(warm, fitter, study)
-        needed = len(study.settings.keep)
-        counts = {min(count, max(most, needed)) for most in (FEW, MANY)}
-        starts = [
-            fitter.cold(problem.select(_leading(problem, study, k)), 0) for k in sorted(counts)
-        ]
-        fits = [self.resized(start, fitter, study) for start in starts]
-        return min(fits, key=self.criterion.score)
+    def _sized(
+        self, problem: Problem, start: Net | int | None, fitter: Fitter, study: Study
+    ) -> Fit:
+        fit = fitter.warm(problem, start) if isinstance(start, Net) else fitter.cold(problem, start)
+        return self.resized(fit, fitter, study)
+
+
+def _starts(problem: Problem, study: Study) -> list[tuple[Problem, Net | int | None]]:
+    """Where to size a family from: each a problem, with a net or a number of units."""
+    family, count = problem.family, len(problem.regressors)
+    if offers(family, SizesItself) or not has_units(family) or is_linear_in_parameters(family):
+        return [(problem, None)]
+    current = study.states[problem.target].fit
+    if current is not None and current.problem.family == family:
+        return [(attrs.evolve(current.problem, data=study.data).on_rows(problem.rows), current.net)]
+    counts = {min(count, max(most, len(study.settings.keep))) for most in (FEW, MANY)}
+    return [(problem.select(_leading(problem, study, k)), 0) for k in sorted(counts)]
 
 
 def _leading(problem: Problem, study: Study, count: int) -> list[int]:

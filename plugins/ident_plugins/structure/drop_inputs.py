@@ -8,6 +8,7 @@ from ident_engine.toolkit import (
     ComparisonTest,
     Context,
     Fit,
+    Fitter,
     Regressor,
     ResizesUnits,
     Study,
@@ -32,6 +33,7 @@ from ident_plugins.structure.sizing import (
 
 _PLAIN_COST = 0.2  # of the noise variance
 _ATTEMPTS = 4
+_SIDE_BY_SIDE = 6
 _ECONOMICAL = 60.0  # in the criterion
 _OBVIOUS = 2.0  # ln of a ratio of SSEs that more units will not make up
 
@@ -48,32 +50,38 @@ class DropInputs(StructureStep):
     test: ComparisonTest = part("score")
 
     def run_target(self, study: Study, target: str, context: Context) -> Study:
-        fit, fitter = fit_of(study, target, "drop-inputs"), self.fitter(study, context)
+        fit = fit_of(study, target, "drop-inputs")
         shares = alternatives(study.states[target].pool or ())
         table: list[dict[str, Cell]] = []
         untried = [each for each in fit.problem.regressors if each not in study.settings.keep]
-        dropped = []
-        while untried:
-            costs = _immediate_costs(fit)
-            regressor = min(untried, key=costs.__getitem__)
-            untried.remove(regressor)
-            if len(costs) > MANY and costs[regressor] > _PLAIN_COST * fit.loss.dispersion:
-                break  # of so many, only the doubtful ones are worth a training each
-            context.report(f"{target} without {names(study, [regressor])}")
-            trial = Trial(fitter=fitter, alternatives=shares.get(regressor, 1.0))
-            fit, row = self._tried_without(fit, regressor, trial, study)
-            table.append({"without": names(study, [regressor]), **row})
-            if regressor not in fit.problem.regressors:
-                dropped.append(regressor)
+        dropped: list[Regressor] = []
+        last_stayed = False
+        # Once one has stayed, the dearer ones are likely to, so they are tried side by side.
+        while wave := _cheapest_first(fit, untried)[: _SIDE_BY_SIDE if last_stayed else 1]:
+            tasks = [
+                (fit, each, shares.get(each, 1.0), self.fitter(study, context), study)
+                for each in wave
+            ]
+            what = f"{target} without {names(study, wave)}"
+            for regressor, (result, row) in zip(
+                wave, context.map(self._tried_without, tasks, what), strict=True
+            ):
+                untried.remove(regressor)
+                table.append({"without": names(study, [regressor]), **row})
+                if not (last_stayed := regressor in result.problem.regressors):
+                    dropped.append(regressor)
+                    fit = result
+                    break  # the others were judged beside it
+                fit = best_of(fit, result)
         if not table:
             return study
         decision = f"keeps {names(study, fit.problem.regressors)}; drops {names(study, dropped)}"
         return study.with_fit(fit).noting(target, decision, table, topic="inputs")
 
     def _tried_without(
-        self, fit: Fit, regressor: Regressor, trial: Trial, study: Study
+        self, fit: Fit, regressor: Regressor, share: float, fitter: Fitter, study: Study
     ) -> tuple[Fit, dict[str, Cell]]:
-        fitter = trial.fitter
+        trial = Trial(fitter=fitter, alternatives=share)
         smaller = fitter.without_input(fit, fit.problem.regressors.index(regressor))
         needed, verdict = self._judged(fit, smaller, trial)
         for attempt in range(_ATTEMPTS if can_afford_more(fit, study) else 1):
@@ -111,6 +119,13 @@ class DropInputs(StructureStep):
 def _charged(smaller: Fit, larger: Fit) -> float:
     """The deviance, plus what parameters beyond the larger model's would gain by chance."""
     return smaller.deviance + 2 * max(smaller.freedom - larger.freedom, 0)
+
+
+def _cheapest_first(fit: Fit, untried: list[Regressor]) -> list[Regressor]:
+    """Of very many regressors, only the doubtful ones are worth a training each."""
+    costs = _immediate_costs(fit) if untried else {}
+    most = _PLAIN_COST * fit.loss.dispersion if len(costs) > MANY else np.inf
+    return sorted((each for each in untried if not costs[each] > most), key=costs.__getitem__)
 
 
 def _immediate_costs(fit: Fit) -> dict[Regressor, float]:

@@ -4,7 +4,7 @@ import attrs
 from attrs.validators import ge
 
 from ident_engine.toolkit import Context, Regressor, Step, Study, run_on
-from ident_plugins.structure.sizing import FEW, MANY
+from ident_plugins.structure.sizing import ALLOWANCES, FEW, MANY
 
 
 @attrs.frozen(kw_only=True)
@@ -26,9 +26,17 @@ class Repeat:
                 study = run_on(study, target, self.steps[-1:], context)
                 settled = before == frozenset(study.states[target].regressors)
                 confirmed = settled and (first == before or len(before) > FEW)
-                if confirmed or before in seen or len(before) > MANY * (1 if seen else 2):
+                sprawls = len(before) > MANY * (1 if seen else 2) or _is_no_short_law(study, target)
+                if confirmed or before in seen or sprawls:
                     break
                 seen.append(before)
-            if not settled:
+            if not settled and not _is_no_short_law(study, target):
                 study = run_on(study, target, self.steps[:1], context)
         return study
+
+
+def _is_no_short_law(study: Study, target: str) -> bool:
+    """Whether the model has more than a few regressors, and has used up its parameters too.
+    Further rounds would then cost much and settle nothing."""
+    fit, most = study.states[target].fit, ALLOWANCES[study.settings.effort].parameters
+    return fit is not None and len(fit.problem.regressors) > FEW and fit.freedom > 0.9 * most
