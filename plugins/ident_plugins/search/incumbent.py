@@ -12,10 +12,11 @@ from ident_plugins.search.outcome import Outcome
 from ident_plugins.search.stability import explodes, stays_bounded
 from ident_plugins.search.trust import (
     Trust,
+    has_light_tails,
     is_exact,
     is_pure_noise,
     is_white,
-    left_by_free_runs,
+    on_free_runs,
     shows_output_noise,
 )
 
@@ -26,6 +27,8 @@ _SHORT_RUN = 10
 _SOME_GAIN, _LARGE_GAIN = 0.85, 0.6  # what training on free runs leaves of their error
 _OUTDONE = 0.85  # a linear model's training error, over its own
 _CLEAR_LEAD = 2.5  # standard errors
+_CLEAR_RATIO = 0.9  # of errors
+_NEAR = 0.05  # in score
 _LOW_ORDERS = ((1, 1), (2, 1), (2, 2), (3, 3))
 # How far, in log error, a rival must beat a trusted structure: with its lags, and with others.
 _STATIC_HANDICAPS = (0.0, 0.02)
@@ -63,9 +66,15 @@ class Incumbent:
 
     @cached_property
     def finished(self) -> Fits:
-        """The fits, trained on all rows."""
-        fitter = Fitter(self.explorer.judge.workshop.trainer, self.explorer.context.rng(), 20)
-        return tuple(fitter.warm(fit.problem.on_rows(), fit.net) for fit in self.fits)
+        """The fits, trained on all rows. Correlated errors bias one-step training, so then it is on
+        free runs; but in a network they are more often a lack of fit, which runs would learn."""
+        judge = self.explorer.judge
+        fitter = Fitter(judge.workshop.trainer, self.explorer.context.rng(), 20)
+        fits = tuple(fitter.warm(fit.problem.on_rows(), fit.net) for fit in self.fits)
+        unbiased = all(is_exact(fit) or is_white(fit, clearly=True) for fit in self.fits)
+        open_loop = judge.plan.data.inputs and not judge.plan.feedback
+        refines = open_loop and not unbiased and not self.candidate.is_network
+        return on_free_runs(judge, fits) if refines else fits
 
     def stands_at_once(self) -> bool:
         """Whether no search is called for: neither training on free runs nor a few quick rivals
@@ -77,10 +86,20 @@ class Incumbent:
             return False
         if not self._static and (self._own_trust < Trust.FIRM or self._left < _LARGE_GAIN):
             return False
-        own, rivals = self.outcome, self.explorer.try_new(self._quick_rivals(), float("inf"))
+        quick = [*self.lower_orders(), *self.explorer.moves.openings()[: 3 if self._static else 1]]
+        own, rivals = self.outcome, self.explorer.try_new(quick, float("inf"))
         if any(_leads_clearly(rival, own, 0.95) for rival in rivals) or self.filters_noise():
             return False
         return self.is_steady() if self._curved else stays_bounded(self.finished)
+
+    def lower_orders(self) -> list[Candidate]:
+        """Its own family with fewer lags, unless it is curved and has earned no trust."""
+        if self._static or (self._curved and not self._own_trust):
+            return []
+        lags = len(self.outcome.lags) // len(self.fits)
+        layouts = [Layout("lags", *each) for each in _LOW_ORDERS if sum(each) < lags]
+        low = [self.explorer.moves.of(self.candidate.family, layout) for layout in layouts]
+        return [attrs.evolve(each, members=1, decay=1.0) for each in low]
 
     def outruns(self, by: float) -> bool:
         """Whether it is trusted, and ahead of every rival by that much in log error."""
@@ -92,14 +111,19 @@ class Incumbent:
 
     def rivals(self) -> list[Outcome]:
         """All outcomes, its own too, the best first once their handicaps are counted."""
-        trust, outcomes = self._trust(), dict.fromkeys([*self.explorer.ranked(), self.outcome])
-        return sorted(outcomes, key=lambda each: self._handicapped(each, trust))
+        trust, outcomes = self._trust(), (*self.explorer.ranked(), self.outcome)
+        scores = {each: self._handicapped(each, trust) for each in outcomes}
+        best, *rest = sorted(scores, key=scores.__getitem__)
+        near = (each for each in rest if scores[each] < scores[best] + _NEAR)
+        simpler = (each for each in near if each.is_as_good_but_simpler(best))
+        first = min(simpler, key=lambda each: len(each.lags), default=best)
+        return list(dict.fromkeys([first, best, *rest]))
 
     def filters_noise(self) -> bool:
         """Whether its extra lags only filter noise on the measured output."""
         explorer = self.explorer
         return not self._static and shows_output_noise(
-            explorer.judge, self.outcome, explorer.ranked()[:10]
+            explorer.judge, self.outcome, explorer.ranked()
         )
 
     def is_steady(self) -> bool:
@@ -121,7 +145,12 @@ class Incumbent:
 
     @cached_property
     def _left(self) -> float:
-        return left_by_free_runs(self.explorer.judge, self.fits)
+        """The share of the free-run error that training on free runs leaves. Under the plant's own
+        law that is nearly all, since the rest is its noise."""
+        judge = self.explorer.judge
+        return judge.training_error(on_free_runs(judge, self.fits)) / judge.training_error(
+            self.fits
+        )
 
     @cached_property
     def _own_trust(self) -> Trust:
@@ -131,12 +160,15 @@ class Incumbent:
             return Trust.FAIR
         oversampled = any(map(is_exact, fits)) and not self._runs_exactly  # a step shows too little
         lags = len(lags_by_target(fits)) / len(fits)
-        if oversampled or lags > _MANY_LAGS or not all(map(is_white, fits)):
+        if oversampled or lags > _MANY_LAGS:
             return Trust.NONE
-        pure = all(map(is_pure_noise, fits))
-        if pure and lags <= _FEW_LAGS:  # a lightly damped plant runs poorly under its own law
+        pure, few = all(map(is_pure_noise, fits)), lags <= _FEW_LAGS
+        if pure and few:  # a lightly damped plant runs poorly under its own law
             return Trust.FIRM
-        return Trust.NONE if self._left < _SOME_GAIN else Trust.FIRM if pure else Trust.FAIR
+        if all(map(is_white, fits)) and self._left >= _SOME_GAIN:
+            return Trust.FIRM if pure else Trust.FAIR
+        close = few and all(map(has_light_tails, fits)) and self._left >= _LARGE_GAIN
+        return Trust.FAIR if close else Trust.NONE
 
     def _trust(self) -> Trust:
         """What is left of that trust, now that rivals have been tried."""
@@ -156,7 +188,7 @@ class Incumbent:
         """If its own lags do best when trained on long runs, the noise is not in the equation."""
         own = self.outcome
         best = self._best_on_its_lags()
-        return best.horizon > _SHORT_RUN and best.score <= own.score - _CLEAR_HANDICAPS[0]
+        return best.horizon > _SHORT_RUN and best.error < _CLEAR_RATIO * own.error
 
     def _best_on_its_lags(self) -> Outcome:
         own = self.outcome
@@ -171,20 +203,13 @@ class Incumbent:
             return rival.score
         if self._static:
             same, other = _STATIC_HANDICAPS
-        elif _leads_clearly(rival, own, 0.9):
+        elif _leads_clearly(rival, own, _CLEAR_RATIO):
             same, other = _CLEAR_HANDICAPS
         else:
             same, other = _DOUBTFUL_HANDICAPS[trust]
-        return rival.score + (same if rival.lags == own.lags and rival.fragility < 1 else other)
-
-    def _quick_rivals(self) -> list[Candidate]:
-        """Its own family with fewer lags, and the first opening (three, if static)."""
-        moves, lags = self.explorer.moves, len(self.outcome.lags) // len(self.fits)
-        if self._static:
-            return moves.openings()[:3]
-        layouts = [Layout("lags", *each) for each in _LOW_ORDERS if sum(each) < lags]
-        low = [moves.of(self.candidate.family, layout) for layout in layouts]
-        return [*(attrs.evolve(each, members=1, decay=1.0) for each in low), moves.openings()[0]]
+        alike = rival.lags == own.lags and rival.is_curved >= own.is_curved
+        as_steady = rival.fragility < 1 or own.fragility >= 1
+        return rival.score + (same if alike and as_steady else other)
 
 
 def _leads_clearly(rival: Outcome, own: Outcome, ratio: float) -> bool:

@@ -12,6 +12,7 @@ _STRETCHES = 12
 _CHUNKS = 16
 _OVERFITTED = 1.25
 _TRAINING_SHARE = 0.2
+_CHANCE_LEAD = 2.0  # standard errors
 _FREE_SIZE = 8  # parameters; models this small cost about the same
 _NETWORK_CHARGE = 0.03
 _AVERAGING_CREDIT = 0.06  # the final average has many more members than were judged
@@ -82,6 +83,11 @@ class Outcome:
         charge += 0.005 * np.log(candidate.members)
         credit = _AVERAGING_CREDIT * (candidate.members > 1 and len(self.fits) > 1)
         return float(error + charge - credit + self.fragility)
+
+    def is_as_good_but_simpler(self, other: "Outcome") -> bool:
+        """Whether it has fewer lags, a plainer kind of model, and no significantly larger error."""
+        plain = not (self.is_curved and (self.candidate.is_network or other.candidate.is_network))
+        return plain and len(self.lags) < len(other.lags) and other.lead_over(self) < _CHANCE_LEAD
 
     def lead_over(self, other: "Outcome") -> float:
         """How many standard errors better than `other` this is, over stretches that both have."""

@@ -131,7 +131,8 @@ def _stands(incumbent: Incumbent, explorer: Explorer) -> bool:
     plan = explorer.judge.plan
     if incumbent.stands_at_once():
         return True
-    explorer.try_all([incumbent.candidate, *explorer.moves.openings()], 0.3 if plan.long else 0.4)
+    openings = [incumbent.candidate, *incumbent.lower_orders(), *explorer.moves.openings()]
+    explorer.try_all(openings, 0.3 if plan.long else 0.4)
     if not plan.data.static and incumbent.outruns(by=0.05):
         return True
     # The best linear model is the yardstick.

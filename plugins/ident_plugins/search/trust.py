@@ -16,14 +16,16 @@ _WHITE_LEVEL = 1e-4
 _PURE_LEVEL = 5e-3
 _NOISE_ORDER = 3
 _KURTOSIS = 4.0
+# In twice the log likelihood: what a lag must gain, and what runs lose by their noisy first rows.
+_LAG_PRICE, _START_UP = 4.0, 5.0
 
 
 class Trust(IntEnum):
     """How far a structure is believed to be the plant's own."""
 
     NONE = 0
-    FAIR = 1  # white errors, and training on free runs gains little
-    FIRM = 2  # and the errors are pure noise
+    FAIR = 1  # its errors are white or have light tails, and training on free runs gains little
+    FIRM = 2  # its errors are pure noise
 
 
 def is_exact(fit: Fit) -> bool:
@@ -31,17 +33,17 @@ def is_exact(fit: Fit) -> bool:
     return bool(fit.residuals.var() < VARIANCE_FLOOR)
 
 
-def is_white(fit: Fit) -> bool:
+def is_white(fit: Fit, *, clearly: bool = False) -> bool:
     """Whether the one-step errors are uncorrelated."""
-    return _whiteness(fit, cleaned_residuals(fit)) > _WHITE_LEVEL
+    return _whiteness(fit, cleaned_residuals(fit)) > (_PURE_LEVEL if clearly else _WHITE_LEVEL)
 
 
 def is_pure_noise(fit: Fit) -> bool:
     """Whether the errors are clearly white, with light tails and sizes that come in no runs."""
-    if fit.problem.loss != "squared" or not _has_light_tails(fit):
+    if fit.problem.loss != "squared" or not has_light_tails(fit):
         return False
     sizes = np.abs(fit.residuals)
-    return all(_whiteness(fit, e) > _PURE_LEVEL for e in (fit.residuals, sizes - sizes.mean()))
+    return is_white(fit, clearly=True) and _whiteness(fit, sizes - sizes.mean()) > _PURE_LEVEL
 
 
 def _whiteness(fit: Fit, values: Array) -> float:
@@ -55,19 +57,17 @@ def _whiteness(fit: Fit, values: Array) -> float:
     return float(chdtrc(len(products), statistic))
 
 
-def _has_light_tails(fit: Fit) -> bool:
+def has_light_tails(fit: Fit) -> bool:
     """Whether no few rows hold the errors, as they do where a model fits badly."""
     squares = fit.residuals**2
     return bool(np.mean(squares**2) < _KURTOSIS * (squares.mean() + VARIANCE_FLOOR) ** 2)
 
 
-def left_by_free_runs(judge: Judge, selected: Fits) -> float:
-    """The share of the free-run error that training on free runs leaves. Under the plant's own law
-    that is nearly all, since the rest is its noise."""
-    after = selected
+def on_free_runs(judge: Judge, fits: Fits) -> Fits:
+    """The fits trained on at each of the usual horizons."""
     for horizon in judge.plan.horizons[1:4]:
-        after, _ = judge.workshop.continued(after, horizon, 15)
-    return judge.training_error(after) / judge.training_error(selected)
+        fits, _ = judge.workshop.continued(fits, horizon, 15)
+    return fits
 
 
 def shows_output_noise(judge: Judge, selected: Outcome, rivals: Sequence[Outcome]) -> bool:
@@ -77,13 +77,13 @@ def shows_output_noise(judge: Judge, selected: Outcome, rivals: Sequence[Outcome
     one_step = np.clip(one_step * optimism(selected.fits[0]), -judge.ceilings, judge.ceilings)
     for rival in rivals:
         saved = len(selected.lags) - len(rival.lags)
-        if saved <= 0 or rival.error > 1.02 * selected.error:
+        if saved <= 0 or rival.error > 1.05 * selected.error:
             continue
         filtered = np.column_stack([_innovations(column) for column in rival.errors.T])
         both = ~np.isnan(filtered + one_step).any(axis=1)
         if both.sum() > 20:
             squares = [(each[both] ** 2).mean(axis=0) + 1e-18 for each in (filtered, one_step)]
-            if both.sum() * np.log(squares[0] / squares[1]).sum() < 2 * saved:
+            if both.sum() * np.log(squares[0] / squares[1]).sum() < _START_UP + _LAG_PRICE * saved:
                 return True
     return False
 
