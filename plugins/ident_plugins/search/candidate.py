@@ -138,12 +138,13 @@ class Workshop:
             fits = tuple(self.trainer.train(fit.problem, fit.net, iterations) for fit in fits)
             return fits, sum(training_work([fit]) for fit in fits)
         factor = echo(fits, horizon) if any(fit.problem.decay > 1 for fit in fits) else 1.0
-        starts = [_decayed(fit, factor) for fit in fits]
+        starts = [decayed(fit, factor) for fit in fits]
         trained = self.refiner.train_jointly(starts, horizons=[horizon], iterations=iterations)
-        return tuple(_decayed(fit, 1 / factor) for fit in trained), training_work(trained)
+        return tuple(decayed(fit, 1 / factor) for fit in trained), training_work(trained)
 
 
-def _decayed(fit: Fit, factor: float) -> Fit:
+def decayed(fit: Fit, factor: float) -> Fit:
+    """The same net under that many times the weight decay."""
     return attrs.evolve(fit, problem=attrs.evolve(fit.problem, decay=fit.problem.decay * factor))
 
 

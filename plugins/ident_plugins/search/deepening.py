@@ -16,9 +16,11 @@ _MORE_ROWS = 5
 _ROWS_PER_PARAMETER = 30
 _FEWEST_ITERATIONS, _MOST_ITERATIONS = 15, 200
 _LINES = 3
-_ROOM_TO_GROW = 1.15  # held-out error over training error, where there are no more rows
+_ROOM_TO_GROW = 1.5  # held-out error over training error, where there are no more rows
 _PROGRESS = 0.015  # in score
-_FIRST_PROMISE = {"units": 0.25, "inputs": 0.15, "outputs": 0.1, "training": 0.08}  # gains in score
+_DECAY_STEP = 18.0
+# The gains in score that each change is first expected to bring.
+_FIRST_PROMISE = {"decay": 0.3, "units": 0.25, "inputs": 0.15, "outputs": 0.1, "training": 0.08}
 
 
 def choose_terms_again(explorer: Explorer, share: float) -> None:
@@ -49,7 +51,7 @@ def deepen(explorer: Explorer, share: float) -> None:
             for move, changed in _changes(explorer, parent)
             if (parent, move) not in done
             if parent.score - promise[move] < lines[0].score - _PROGRESS
-            if (planned := _affordable(explorer.judge, parent, changed, allowance))
+            if (planned := _affordable(explorer, parent, changed, allowance))
         ]
         if not (steps := sorted(steps, key=lambda step: step[0])[:2]):
             return
@@ -59,6 +61,8 @@ def deepen(explorer: Explorer, share: float) -> None:
             done.add((parent, move))
             gain = max(parent.score - outcome.score, 0.0)
             promise[move] += 0.6 * (gain - promise[move])
+            if gain < _PROGRESS:  # it is its parent over again
+                done |= {(outcome, each) for other, each in done if other is parent}
 
 
 def _changes(explorer: Explorer, parent: Outcome) -> Iterator[tuple[str, Candidate]]:
@@ -67,6 +71,8 @@ def _changes(explorer: Explorer, parent: Outcome) -> Iterator[tuple[str, Candida
     if not judge.plan.long and parent.error > _ROOM_TO_GROW * parent.training:
         return
     yield "training", candidate
+    if candidate.decay > 1:
+        yield "decay", attrs.evolve(candidate, decay=max(candidate.decay / _DECAY_STEP, 1.0))
     if offers(candidate.family, ResizesUnits):
         yield "units", attrs.evolve(candidate, units=(candidate.units or 0) * 3 // 2 + 1)
     if offers(candidate.family, Reframes):
@@ -99,14 +105,21 @@ def _longer(explorer: Explorer, parent: Outcome) -> Iterator[tuple[str, Layout]]
 
 
 def _affordable(
-    judge: Judge, parent: Outcome, candidate: Candidate, allowance: float
+    explorer: Explorer, parent: Outcome, candidate: Candidate, allowance: float
 ) -> Candidate | None:
     """The candidate with rows to suit its size, and the iterations that `allowance` pays for."""
+    judge, horizon = explorer.judge, _best_horizon(explorer, parent)
     size = judge.workshop.size(candidate)
     rows = max(candidate.rows * (3 if parent.is_overfitted else 2) // 2, _ROWS_PER_PARAMETER * size)
     rows = min(rows, len(judge.folds[0].train))
-    each = iteration_work(size, rows, len(judge.spreads), free_run=parent.horizon > 1)
+    each = iteration_work(size, rows, len(judge.spreads), free_run=horizon > 1)
     iterations = min(int(allowance / each / len(judge.folds)), _MOST_ITERATIONS)
     if iterations < _FEWEST_ITERATIONS or size > limits.PARAMETERS // 4:
         return None
-    return attrs.evolve(candidate, rows=rows, iterations=iterations, horizon=parent.horizon)
+    return attrs.evolve(candidate, rows=rows, iterations=iterations, horizon=horizon)
+
+
+def _best_horizon(explorer: Explorer, parent: Outcome) -> int:
+    """Where the parent's candidate had the least error, though it may have been fragile there."""
+    stages = (each for each in explorer.outcomes if each.candidate == parent.candidate)
+    return max(parent.horizon, min(stages, key=lambda each: each.error).horizon)

@@ -22,6 +22,7 @@ _MOST_CANDIDATES = 300
 _FAIR_TRIAL = 3  # candidates of a family
 _OUTCLASSED = 2.0  # times the best error
 _LEADERS = 5
+_FAR_BEHIND = 0.35  # in score
 _RANK_CHARGE = 0.005  # in score, per place in the order of the moves
 _FINALISTS = 2
 _FINALIST_MEMBERS = 5
@@ -91,9 +92,9 @@ class Explorer:
 
     def try_all(self, candidates: Sequence[Candidate], share: float) -> None:
         """Try the candidates in order, until `share` of the budget is spent."""
-        self._in_waves(lambda left: self.try_new(filter(self._has_chance, candidates), left), share)
+        self._in_waves(lambda left: self.try_new(filter(self.has_chance, candidates), left), share)
 
-    def _has_chance(self, candidate: Candidate) -> bool:
+    def has_chance(self, candidate: Candidate) -> bool:
         """Whether its family has come near the best, or has had too few tries to tell."""
         ranked = self.ranked()
         own = [o.error for o in ranked if str(o.candidate) == str(candidate)]
@@ -128,8 +129,9 @@ class Explorer:
         def wanted(candidate: Candidate) -> bool:
             return not (linear and has_units(candidate.family))
 
-        cold = (o for o in self.ranked() if o.candidate.starts_cold)
-        for leader in [o for o in cold if wanted(o.candidate)][:_LEADERS]:
+        ranked = [each for each in self.ranked() if wanted(each.candidate)]
+        near = (each for each in ranked if each.score < ranked[0].score + _FAR_BEHIND)
+        for leader in [each for each in near if each.candidate.starts_cold][:_LEADERS]:
             for rank, (name, candidate) in enumerate(self.moves.around(leader.candidate)):
                 move = name, str(leader.candidate)
                 hope = leader.score - self._promise.get(move, 0.0) + _RANK_CHARGE * rank

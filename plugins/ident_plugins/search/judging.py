@@ -22,6 +22,7 @@ from ident_plugins.search.candidate import (
     Fits,
     Workshop,
     averaged,
+    decayed,
     moved,
     size_of,
     widened,
@@ -30,7 +31,7 @@ from ident_plugins.search.folds import Fold
 from ident_plugins.search.layouts import Layout
 from ident_plugins.search.outcome import Outcome
 from ident_plugins.search.plan import Plan
-from ident_plugins.search.runs import own_errors, run_errors
+from ident_plugins.search.runs import own_errors, run_errors, telling_rows
 from ident_plugins.search.stability import explodes, stays_bounded
 from ident_plugins.search.work import run_work
 
@@ -118,21 +119,21 @@ class Judge:
 
     def continued(self, parent: Outcome, candidate: Candidate, rng: Generator) -> list[Outcome]:
         """The parent's fits trained on, with the candidate's units, rows and iterations."""
-        members = []
+        members, horizon = [], candidate.horizon or parent.horizon
         for fold, fits in zip(self.folds, parent.fits, strict=True):
-            rows = stretches(self.plan.data, fold.train, candidate.rows)
+            rows = telling_rows(fits, fold.train, candidate.rows)
             start = widened(
                 self._carried(fits, parent.candidate, candidate, rows), candidate.units, rng
             )
-            trained = self.workshop.continued(start, parent.horizon, candidate.iterations)
+            trained = self.workshop.continued(start, horizon, candidate.iterations)
             members.append([self.assessed(*trained)])
-        outcome = self._outcome(candidate, parent.horizon, members, parent.work)
+        outcome = self._outcome(candidate, horizon, members, parent.work)
         return [attrs.evolve(outcome, origin=parent.origin)]
 
     def _carried(self, fits: Fits, old: Candidate, new: Candidate, rows: IntArray) -> Fits:
         """The same functions on other rows and, if the layout is new, on its further lags."""
         if new.layout == old.layout:
-            return moved(fits, rows)
+            return tuple(decayed(fit, new.decay / old.decay) for fit in moved(fits, rows))
         return tuple(
             attrs.evolve(fit, problem=problem, net=on_lags(Predictor.of(fit), problem))
             for fit, problem in zip(fits, self.workshop.problems(new, rows), strict=True)

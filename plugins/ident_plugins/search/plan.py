@@ -45,7 +45,7 @@ class Plan:
     @property
     def budget(self) -> float:
         """The work that the search may spend."""
-        normal = min(0.38 * self.size**0.5, 26.0 if self.size < 20_000 else 32.0)
+        normal = min(0.45 * self.size**0.5, 28.0 if self.size < 20_000 else 38.0)
         return float(normal * (0.5 if self.data.static else 1.0) * _EFFORT[self.effort])
 
     @property

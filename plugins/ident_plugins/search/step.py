@@ -132,13 +132,13 @@ def _stands(incumbent: Incumbent, explorer: Explorer) -> bool:
     if incumbent.stands_at_once():
         return True
     openings = [incumbent.candidate, *incumbent.lower_orders(), *explorer.moves.openings()]
-    explorer.try_all(openings, 0.3 if plan.long else 0.4)
+    explorer.try_all(openings, 0.3 if plan.deepens else 0.4)
     if not plan.data.static and incumbent.outruns(by=0.05):
         return True
-    # The best linear model is the yardstick.
-    explorer.climb(explorer.spent / explorer.budget + 0.03, linear=True)
+    if explorer.has_chance(explorer.moves.openings()[0]):  # the best linear model is the yardstick
+        explorer.climb(explorer.spent / explorer.budget + 0.03, linear=True)
     if plan.deepens:
-        explorer.climb(0.3 if plan.long else 0.5)
+        explorer.climb(0.3 if plan.long else 0.45)
         choose_terms_again(explorer, 0.8)
         deepen(explorer, 0.85)
     explorer.climb(0.72)
