@@ -133,13 +133,18 @@ def _connected(address: str) -> Any:
         raise InputError("A cluster needs Dask: pip install 'ident-engine[cluster]'") from None
     if not address.strip():  # Dask would start a cluster of its own
         raise InputError("The cluster's address is empty. Write it as tcp://HOST:8786.")
+    # Left to the garbage collector, a client that failed can deadlock the next one's start.
+    client = Client.__new__(Client)
     try:
-        return Client(address, timeout=_PATIENCE_SECONDS, set_as_default=False)
+        Client.__init__(client, address, timeout=_PATIENCE_SECONDS, set_as_default=False)
     except (OSError, ValueError, TypeError, RuntimeError) as error:
+        client.close()
+        client._loop_runner.stop()  # `close` leaves the thread of an unanswered client running
         raise InputError(
             f"Cannot reach a Dask scheduler at {address}: {error}. "
             "Check the address (tcp://HOST:8786), and that `dask scheduler` runs there."
         ) from None
+    return client
 
 
 def _lacking(who: str, error: Exception) -> PluginError:

@@ -8,6 +8,7 @@ import os
 import socket
 import subprocess
 import sys
+import threading
 import time
 from contextlib import closing
 from types import SimpleNamespace
@@ -66,7 +67,17 @@ def impatient(monkeypatch):
     monkeypatch.setattr("ident_engine.procedure.cluster._PATIENCE_SECONDS", 1)
 
 
-def test_an_unreachable_scheduler_is_a_quick_clear_error(cli, arx_csv, impatient):
+@pytest.fixture
+def no_loop_left():
+    def loops():
+        return {each for each in threading.enumerate() if each.name == "IO loop"}
+
+    before = loops()
+    yield
+    assert loops() <= before
+
+
+def test_an_unreachable_scheduler_is_a_quick_clear_error(cli, arx_csv, impatient, no_loop_left):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"
@@ -77,7 +88,7 @@ def test_an_unreachable_scheduler_is_a_quick_clear_error(cli, arx_csv, impatient
 
 
 @pytest.mark.parametrize("address", ["", "nonsense://127.0.0.1:1", "tcp://127.0.0.1:port"])
-def test_a_malformed_address_is_refused(data, address):
+def test_a_malformed_address_is_refused(data, address, no_loop_left):
     with pytest.raises(ie.InputError, match="tcp://HOST:8786"):
         ie.identify(data, cluster=address)
 
