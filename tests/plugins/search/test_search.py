@@ -3,9 +3,10 @@ import pytest
 from scipy.signal import lfilter
 
 import ident_engine as ie
-from ident_engine.toolkit import Fitter, Problem, increments_of
-from ident_plugins.search.blending import blended
+from ident_engine.toolkit import Fitter, Predictor, Problem, Simulator, increments_of
+from ident_plugins.search.blending import blended, on_lags
 from ident_plugins.search.folds import folds_of
+from ident_plugins.search.runs import echo, telling_rows
 from ident_plugins.trainers.free_run import FreeRun
 from ident_plugins.trainers.objective import NormalSums
 
@@ -141,3 +142,71 @@ def test_a_true_law_whose_free_run_is_poor_keeps_its_lags():
         y[t] = 1.7 * y[t - 1] - 0.7 * y[t - 2] - 0.35 * np.sin(y[t - 2]) + 0.15 * u[t - 2]
         y[t] += 0.02 * rng.normal()
     assert quickly({"u": u, "y": y}).model.regressors() == ("y(t-1)", "y(t-2)", "u(t-2)")
+
+
+def test_coloured_noise_on_the_output_adds_no_lags_to_filter_it():
+    rng = np.random.default_rng(8)
+    u = steps(rng, 1000)
+    clean, noise = lfilter([0, 0.2], [1, -0.9], u), lfilter([1], [1, -0.7], rng.normal(size=1000))
+    model = quickly({"u": u, "y": clean + 0.1 * clean.std() / noise.std() * noise}).model
+    found = model.to_dict()["targets"]["y"]
+    assert found["regressors"] == ["y(t-1)", "u(t-1)"]
+    assert found["coefficients"]["y(t-1)"] == pytest.approx(0.9, abs=0.005)
+
+
+def test_under_feedback_no_candidate_has_lags_enough_to_learn_the_controller():
+    rng = np.random.default_rng(9)
+    setpoint, u, state, y = steps(rng, 1000), np.zeros(1000), 0.0, np.zeros(1000)
+    for t in range(1, 1000):
+        state = 0.9 * state + 0.2 * np.tanh(u[t - 1])
+        y[t] = state + 0.03 * rng.normal()
+        u[t] = 2 * (setpoint[t] - y[t])
+    (predictor,) = quickly({"u": u, "y": y}).model.predictors
+    assert {lag.lag for lag in predictor.lags} <= {1, 2, 3}
+
+
+def test_a_run_made_again_with_other_parameters_is_that_of_a_fresh_trace():
+    fits = coupled_fits("mlp")
+    data = fits[0].problem.data
+    simulator = Simulator([Predictor.of(fit) for fit in fits], data.channels)
+    segments, values = np.array([[2, 30], [70, 120]]), data.values
+    used, fresh = np.zeros((2, 78, simulator.width))
+    simulator.run(values, segments, trace=used)
+    other = 0.9 * np.concatenate([fit.net.parameters for fit in fits])
+    again = simulator.run(values, segments, parameters=other, trace=used, again=True)
+    assert (again == simulator.run(values, segments, parameters=other, trace=fresh)).all()
+    assert (used == fresh).all()
+
+
+def first_order_fit(fitted, disturbance):
+    """A linear fit to a first-order plant whose output has `disturbance` added."""
+    u = np.random.default_rng(10).uniform(-1, 1, len(disturbance))
+    columns = {"u": u, "y": lfilter([0, 1], [1, -0.5], u) + disturbance}
+    lags = [ie.Lag("y", 1), ie.Lag("u", 1)]
+    return fitted(ie.Dataset.from_arrays(columns, targets="y"), regressors=lags)
+
+
+def test_further_training_gets_the_rare_stretch_that_fits_badly(fitted):
+    rare = np.arange(7350, 7500)
+    fit = first_order_fit(fitted, 0.3 * np.isin(np.arange(20_000), rare))
+    rows = telling_rows((fit,), np.arange(20_000), 4000)
+    assert len(rows) <= 4000
+    assert np.isin(rare, rows).all()
+    assert all(np.histogram(rows, bins=3, range=(0, 20_000))[0] > 300)
+
+
+@pytest.mark.parametrize("pole", [0.0, 0.8])
+def test_the_echo_is_that_of_the_noise_on_the_output(fitted, pole):
+    noise = lfilter([0.01], [1, -pole], np.random.default_rng(11).normal(size=5000))
+    fit = first_order_fit(fitted, noise)
+    assert echo((fit,), 400) == pytest.approx((1 + pole) / (1 - pole), rel=0.2)
+
+
+def test_a_network_given_further_lags_is_the_same_function():
+    fit = coupled_fits("mlp")[0]
+    old = fit.problem
+    lags = [*old.regressors, ie.Lag("u", 2), ie.Lag("a", 2)]
+    longer = Problem.build(old.data, "a", lags, old.family, rows=old.rows)
+    net = on_lags(Predictor.of(fit), longer)
+    errors = (longer.y - old.family.value(net, longer.x)) * longer.scaling.y_scale
+    assert errors == pytest.approx(fit.residuals * old.scaling.y_scale, abs=1e-10)

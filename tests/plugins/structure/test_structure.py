@@ -89,6 +89,16 @@ def test_lack_of_fit_is_not_taken_for_outliers(fault):
     assert "lack of fit" in str(model.trail)
 
 
+def test_mildly_heavy_tails_keep_least_squares():
+    rng = np.random.default_rng(6)
+    u = rng.uniform(-1, 1, 5000)
+    y = lfilter([1], [1, -0.6], np.roll(u, 1) + 0.02 * rng.standard_t(5, 5000))
+    data = ie.Dataset.from_arrays({"u": u, "y": y}, targets="y")
+    steps = ["train:family=linear", "check-outliers"]
+    model = ie.identify(data, steps=steps, lags={"y": "1", "u": "1"}).model
+    assert model.facts["y"].loss == "squared"
+
+
 def test_it_says_what_the_data_cannot_decide():
     rng = np.random.default_rng(6)
     u, rare = rng.uniform(-1, 1, 500), np.repeat([0.0, 1.0], 250)
