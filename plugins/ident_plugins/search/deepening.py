@@ -48,7 +48,7 @@ def deepen(explorer: Explorer, share: float) -> None:
         steps = [
             (parent.score - promise[move], parent, move, planned)
             for parent in lines
-            for move, changed in _changes(explorer, parent)
+            for move, changed in _changes(explorer, parent).items()
             if (parent, move) not in done
             if parent.score - promise[move] < lines[0].score - _PROGRESS
             if (planned := _affordable(explorer, parent, changed, allowance))
@@ -65,43 +65,44 @@ def deepen(explorer: Explorer, share: float) -> None:
                 done |= {(outcome, each) for other, each in done if other is parent}
 
 
-def _changes(explorer: Explorer, parent: Outcome) -> Iterator[tuple[str, Candidate]]:
-    """The structures that can start from a trained network: its own, and larger ones."""
-    candidate, judge = attrs.evolve(parent.candidate, as_selected=False), explorer.judge
-    if not judge.plan.long and parent.error > _ROOM_TO_GROW * parent.training:
-        return
-    yield "training", candidate
+def _changes(explorer: Explorer, parent: Outcome) -> dict[str, Candidate]:
+    """By move, the structures that can start from a trained network: its own, and larger ones."""
+    candidate, workshop = attrs.evolve(parent.candidate, as_selected=False), explorer.judge.workshop
+    if not explorer.judge.plan.long and parent.error > _ROOM_TO_GROW * parent.training:
+        return {}
+    changes = {"training": candidate}
     if candidate.decay > 1:
-        yield "decay", attrs.evolve(candidate, decay=max(candidate.decay / _DECAY_STEP, 1.0))
+        changes["decay"] = attrs.evolve(candidate, decay=max(candidate.decay / _DECAY_STEP, 1.0))
     if offers(candidate.family, ResizesUnits):
-        yield "units", attrs.evolve(candidate, units=(candidate.units or 0) * 3 // 2 + 1)
+        changes["units"] = attrs.evolve(candidate, units=(candidate.units or 0) * 3 // 2 + 1)
     if offers(candidate.family, Reframes):
         for move, layout in _longer(explorer, parent):
             changed = attrs.evolve(candidate, layout=layout)
             lags = {
                 (target, lag)
                 for target, (regressors, _) in zip(
-                    judge.workshop.targets, judge.workshop.regressors(changed), strict=True
+                    workshop.targets, workshop.regressors(changed), strict=True
                 )
                 for lag in regressors
             }
             if lags > parent.lags:
-                yield move, changed
+                changes.setdefault(move, changed)
+    return changes
 
 
 def _longer(explorer: Explorer, parent: Outcome) -> Iterator[tuple[str, Layout]]:
-    """Plain lags that reach farther than the parent's, or else that fill its gaps."""
+    """Plain lags that fill the parent's gaps, if it has any, and those that reach farther."""
     layout, longer = parent.candidate.layout, explorer.moves.next_order
-    if layout.basis == "lags":
-        yield "inputs", attrs.evolve(layout, inputs=longer(layout.inputs, 1))
-        yield "outputs", attrs.evolve(layout, outputs=longer(layout.outputs, 1))
-    else:
+    if layout.basis != "lags":
         targets = explorer.judge.workshop.targets
         outputs = max((lag.lag for _, lag in parent.lags if lag.channel in targets), default=0)
         inputs = max(
             (lag.lag + 1 for _, lag in parent.lags if lag.channel not in targets), default=0
         )
-        yield "inputs", Layout("lags", outputs, inputs, narrow=False)
+        layout = Layout("lags", outputs, inputs, narrow=False)
+        yield "inputs", layout
+    yield "inputs", attrs.evolve(layout, inputs=longer(layout.inputs, 1))
+    yield "outputs", attrs.evolve(layout, outputs=longer(layout.outputs, 1))
 
 
 def _affordable(

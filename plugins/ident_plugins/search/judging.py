@@ -40,6 +40,7 @@ _HOPELESS = 2.0  # times the error to beat
 _LONGEST_USUAL = 400  # horizon
 _FRAGILE = 0.3  # in log error, beside the share of the folds that explode
 _FRAGILE_WHEN_LOUD = 0.15
+_SMALL_ERROR = 0.04  # of the targets' spread
 
 
 def optimism(fits: Fits) -> Array:
@@ -193,7 +194,8 @@ class Judge:
         the record is rich enough to have shown their range."""
         if not (failed := [each for each in outcome.fits if explodes(each, self.stress)]):
             return 0.0
-        rich = self.plan.long or (self.plan.deepens and not outcome.is_overfitted)
+        generalises = outcome.error < _SMALL_ERROR or not outcome.is_overfitted
+        rich = self.plan.long or (self.plan.deepens and generalises)
         if rich and not any(explodes(each, self.stress, gently=True) for each in failed):
             return _FRAGILE_WHEN_LOUD
         return _FRAGILE + len(failed) / len(outcome.fits)
