@@ -86,7 +86,7 @@ class Moves:
             yield "coupling", evolve(layout, coupled=not layout.coupled)
         if candidate.can_decay:
             yield "more decay", evolve(candidate, decay=candidate.decay * _DECAY_STEP)
-        if candidate.can_decay and not self.plan.long:
+        if candidate.can_decay and candidate.decay > 1:
             yield "less decay", evolve(candidate, decay=candidate.decay / _DECAY_STEP)
         yield from ((repr(family), self.of(family, layout)) for family in self.families)
         if layout.basis != "selected":

@@ -46,7 +46,7 @@ class Plan:
     def budget(self) -> float:
         """The work that the search may spend."""
         normal = min(0.45 * self.size**0.5, 28.0 if self.size < 20_000 else 38.0)
-        return float(normal * (0.5 if self.data.static else 1.0) * _EFFORT[self.effort])
+        return float(normal * (0.35 if self.data.static else 1.0) * _EFFORT[self.effort])
 
     @property
     def folds(self) -> int:
