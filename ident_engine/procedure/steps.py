@@ -75,6 +75,17 @@ def require_pairing(trainer: Trainer, families: Iterable[Family]) -> None:
             trainer.check(family)
 
 
+def families_to_try(
+    trainer: Trainer, families: tuple[Family, ...], only: Family | None
+) -> tuple[Family, ...]:
+    """A step's `families`, or the `only` one that was set, once the trainer has accepted them."""
+    if not families:
+        raise ValueError("it needs at least one family")
+    chosen = (only,) if only else families
+    require_pairing(trainer, chosen)
+    return chosen
+
+
 def proposed(study: Study, target: str, generator: RegressorGenerator) -> Study:
     """The study with the generator's candidates as the target's pool and regressors."""
     candidates = generator.candidates(study.data, target, study.settings)

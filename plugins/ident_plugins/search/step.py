@@ -11,10 +11,10 @@ from ident_engine.toolkit import (
     Study,
     Trainer,
     TrainsJointly,
+    families_to_try,
     lags_of,
     offers,
     part,
-    require_pairing,
     robust_spread,
     stretches,
 )
@@ -59,9 +59,7 @@ class Search:
     def __attrs_post_init__(self) -> None:
         if not offers(self.refiner, TrainsJointly):
             raise ValueError("its refiner must train on free runs, as simulation-error does")
-        if not self.families:
-            raise ValueError("it needs at least one family")
-        require_pairing(self.trainer, [self.family] if self.family else self.families)
+        families_to_try(self.trainer, self.families, self.family)
 
     def run(self, study: Study, context: Context) -> Study:
         selected = tuple(state.fit for state in study.states.values() if state.fit)
@@ -105,7 +103,7 @@ class Search:
             stress=stress_values(data),
             ceilings=_ceilings(selected, spreads),
         )
-        moves = Moves(families=(self.family,) if self.family else self.families, plan=plan)
+        moves = Moves(families=families_to_try(self.trainer, self.families, self.family), plan=plan)
         return Explorer(judge=judge, moves=moves, context=context, budget=plan.budget * self.work)
 
     def _past(self, study: Study, selected: Fits) -> Past:

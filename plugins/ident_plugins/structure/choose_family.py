@@ -14,12 +14,12 @@ from ident_engine.toolkit import (
     Study,
     complete_rows,
     evenly,
+    families_to_try,
     has_units,
     is_linear_in_parameters,
     offers,
     part,
     part_name,
-    require_pairing,
     size_text,
 )
 from ident_plugins.structure.sizing import ALLOWANCES, FEW, MANY, StructureStep
@@ -38,13 +38,11 @@ class ChooseFamily(StructureStep):
     margin: float = 6.0
 
     def __attrs_post_init__(self) -> None:
-        if not self.families:
-            raise ValueError("it needs at least one family")
-        require_pairing(self.trainer, [self.family] if self.family else self.families)
+        families_to_try(self.trainer, self.families, self.family)
 
     def run_target(self, study: Study, target: str, context: Context) -> Study:
         state = study.states[target]
-        families = (self.family,) if self.family else self.families
+        families = families_to_try(self.trainer, self.families, self.family)
         rows = complete_rows(study.data, target, [*state.regressors, state.offset])
         problem = Problem.build(
             study.data,
