@@ -73,7 +73,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("plants", nargs="*")
     parser.add_argument("--seeds", type=int, default=20)
-    parser.add_argument("--first-seed", type=int, default=1000)
+    parser.add_argument("--first-seed", type=int, default=2000)
     parser.add_argument("--untuned", action="store_true", help="the plants written after tuning")
     arguments = parser.parse_args()
     chosen = plants.UNTUNED if arguments.untuned else plants.TUNED

@@ -29,6 +29,7 @@ _OUTDONE = 0.85  # a linear model's training error, over its own
 _CLEAR_LEAD = 2.5  # standard errors
 _CLEAR_RATIO = 0.9  # of errors
 _NEAR = 0.05  # in score
+_REMAKE_DECAYS = (1.0, 18.0, 320.0)
 _LOW_ORDERS = ((1, 1), (2, 1), (2, 2), (3, 3))
 # How far, in log error, a rival must beat a trusted structure: with its lags, and with others.
 _STATIC_HANDICAPS = (0.0, 0.02)
@@ -100,6 +101,18 @@ class Incumbent:
         layouts = [Layout("lags", *each) for each in _LOW_ORDERS if sum(each) < lags]
         low = [self.explorer.moves.of(self.candidate.family, layout) for layout in layouts]
         return [attrs.evolve(each, members=1, decay=1.0) for each in low]
+
+    def remakes(self) -> list[Candidate]:
+        """Other networks on its lags, if it is trusted and only its own fit is unsteady."""
+        own = self.candidate
+        if not (own.is_network and own.units and self._own_trust) or self.is_steady():
+            return []
+        decays = _REMAKE_DECAYS if own.can_decay else (1.0,)
+        return [
+            attrs.evolve(own, units=units, decay=decay, as_selected=False)
+            for units in (own.units, own.units * 3 // 2 + 1)
+            for decay in decays
+        ]
 
     def outruns(self, by: float) -> bool:
         """Whether it is trusted, and ahead of every rival by that much in log error."""

@@ -129,8 +129,8 @@ def _stands(incumbent: Incumbent, explorer: Explorer) -> bool:
     plan = explorer.judge.plan
     if incumbent.stands_at_once():
         return True
-    openings = [incumbent.candidate, *incumbent.lower_orders(), *explorer.moves.openings()]
-    explorer.try_all(openings, 0.3 if plan.deepens else 0.4)
+    near = [incumbent.candidate, *incumbent.remakes(), *incumbent.lower_orders()]
+    explorer.try_all([*near, *explorer.moves.openings()], 0.3 if plan.deepens else 0.4)
     if not plan.data.static and incumbent.outruns(by=0.05):
         return True
     if explorer.has_chance(explorer.moves.openings()[0]):  # the best linear model is the yardstick
