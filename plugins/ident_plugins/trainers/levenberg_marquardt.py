@@ -7,7 +7,7 @@ from ident_engine.toolkit import Fit, LossName, Net, Problem, is_linear_in_param
 from ident_plugins.trainers.damped import minimise
 from ident_plugins.trainers.objective import OneStep, penalty_of
 
-_MANY = 100  # parameters; from here on, correcting a step costs little beside its normal equations
+_MANY = 100  # parameters; from here on, correcting a step saves more iterations than it costs
 
 
 @attrs.frozen(kw_only=True)

@@ -1,5 +1,3 @@
-import zlib
-
 import numpy as np
 import pytest
 from scipy.signal import lfilter
@@ -9,6 +7,7 @@ from ident_engine.plants import urbani_record
 from ident_engine.toolkit import Fitter, Predictor, Problem, Simulator, increments_of
 from ident_plugins.search.blending import blended, on_lags
 from ident_plugins.search.folds import folds_of
+from ident_plugins.search.incumbent import Incumbent
 from ident_plugins.search.runs import echo, telling_rows
 from ident_plugins.trainers.free_run import FreeRun
 from ident_plugins.trainers.objective import NormalSums
@@ -215,8 +214,9 @@ def test_a_network_given_further_lags_is_the_same_function():
     assert errors == pytest.approx(fit.residuals * old.scaling.y_scale, abs=1e-10)
 
 
-def test_a_true_structure_whose_own_fit_is_unsteady_gets_another_fit():
-    columns = urbani_record(1000, 0.01, np.random.default_rng([1007, zlib.crc32(b"urbani-0.01")]))
-    data = ie.Dataset.from_arrays(columns, targets="y")
-    model = ENGINE.identify(data, jobs=1, options={"search.work": 0.3}).model
-    assert model.regressors() == ("y(t-1)", "y(t-2)", "u(t-1)")
+def test_a_true_structure_whose_own_fit_is_unsteady_gets_other_fits(monkeypatch):
+    monkeypatch.setattr(Incumbent, "is_steady", lambda _: False)
+    result = quickly(urbani_record(1000, 0.1, np.random.default_rng(0)))
+    assert result.model.regressors() == ("y(t-1)", "y(t-2)", "u(t-1)")
+    tried = [row for entry in result.trail if entry.topic == "models" for row in entry.table]
+    assert sum(row["regressors"] == "selected" and row["units"] > 4 for row in tried) > 2
