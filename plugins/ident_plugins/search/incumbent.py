@@ -144,6 +144,13 @@ class Incumbent:
         fits = self.finished
         return stays_bounded(fits) and not explodes(fits, self.explorer.judge.stress, gently=True)
 
+    def is_steady_enough(self) -> bool:
+        """Whether it is steady, or else bounded on the training inputs while its best rival fails
+        as often on others. Then the plant itself may be unstable there, as a pendulum is."""
+        others = [each for each in self.rivals() if each is not self.outcome]
+        none_steadier = bool(others) and others[0].fragility >= max(self.outcome.fragility, 1)
+        return stays_bounded(self.finished) if none_steadier else self.is_steady()
+
     @property
     def _static(self) -> bool:
         return self.fits[0].problem.data.static

@@ -74,7 +74,7 @@ class Search:
         allowance = max(explorer.left(1.0), 0.1 * explorer.budget)
         for outcome in incumbent.rivals()[:_FALLBACKS]:
             if outcome is incumbent.outcome:
-                if incumbent.is_steady():
+                if incumbent.is_steady_enough():
                     return told_standing(study, explorer, incumbent.finished)
                 continue
             for fits in finals(outcome, explorer.judge, allowance, context):

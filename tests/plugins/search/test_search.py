@@ -220,3 +220,17 @@ def test_a_true_structure_whose_own_fit_is_unsteady_gets_other_fits(monkeypatch)
     assert result.model.regressors() == ("y(t-1)", "y(t-2)", "u(t-1)")
     tried = [row for entry in result.trail if entry.topic == "models" for row in entry.table]
     assert sum(row["regressors"] == "selected" and row["units"] > 4 for row in tried) > 2
+
+
+def pendulum(rng, rows=1000):
+    u, y = rng.normal(size=rows), np.zeros(rows)
+    for t in range(2, rows):
+        swing = 1.7 * y[t - 1] - 0.7 * y[t - 2] - 0.35 * np.sin(y[t - 2])
+        y[t] = swing + 0.15 * u[t - 2] + 0.02 * rng.normal()
+    return {"u": u, "y": y}
+
+
+def test_a_true_law_is_kept_where_the_plant_itself_can_run_away():
+    result = quickly(pendulum(np.random.default_rng(0)))
+    assert result.model.regressors() == ("y(t-1)", "y(t-2)", "u(t-2)")
+    assert result.model.predict(result.study.data).scores()["y"].rmse < 1.1 * 0.02
