@@ -130,6 +130,8 @@ class Explorer:
             return not (linear and has_units(candidate.family))
 
         ranked = [each for each in self.ranked() if wanted(each.candidate)]
+        if self.judge.plan.patient:
+            ranked = [each for each in ranked if each.candidate.starts_cold]
         near = (each for each in ranked if each.score < ranked[0].score + _FAR_BEHIND)
         for leader in [each for each in near if each.candidate.starts_cold][:_LEADERS]:
             for rank, (name, candidate) in enumerate(self.moves.around(leader.candidate)):

@@ -38,6 +38,11 @@ class Plan:
         return self.effort == "quick"
 
     @property
+    def patient(self) -> bool:
+        """Whether rivals are pursued although the selected structure is well ahead of them."""
+        return self.effort == "thorough"
+
+    @property
     def long(self) -> bool:
         """Whether there is so much data that training, not chance, limits a model."""
         return self.size > MEDIUM
@@ -57,7 +62,7 @@ class Plan:
         """The fits that are averaged to judge a network, where one would be a matter of luck."""
         if self.long or self.hurried:
             return 1
-        return (2 if self.size <= _SHORT else 1) * (2 if self.effort == "thorough" else 1)
+        return (2 if self.size <= _SHORT else 1) * (2 if self.patient else 1)
 
     @property
     def deepens(self) -> bool:

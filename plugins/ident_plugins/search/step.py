@@ -131,7 +131,7 @@ def _stands(incumbent: Incumbent, explorer: Explorer) -> bool:
         return True
     near = [incumbent.candidate, *incumbent.remakes(), *incumbent.lower_orders()]
     explorer.try_all([*near, *explorer.moves.openings()], 0.3 if plan.deepens else 0.4)
-    if not plan.data.static and incumbent.outruns(by=0.05):
+    if not (plan.data.static or plan.patient) and incumbent.outruns(by=0.05):
         return True
     if explorer.has_chance(explorer.moves.openings()[0]):  # the best linear model is the yardstick
         explorer.climb(explorer.spent / explorer.budget + 0.03, linear=True)
