@@ -8,6 +8,7 @@ from ident_engine.toolkit import Fitter, Predictor, Problem, Simulator, incremen
 from ident_plugins.search.blending import blended, on_lags
 from ident_plugins.search.folds import folds_of
 from ident_plugins.search.incumbent import Incumbent
+from ident_plugins.search.moves import Moves
 from ident_plugins.search.runs import echo, telling_rows
 from ident_plugins.trainers.free_run import FreeRun
 from ident_plugins.trainers.objective import NormalSums
@@ -234,3 +235,17 @@ def test_a_true_law_is_kept_where_the_plant_itself_can_run_away():
     result = quickly(pendulum(np.random.default_rng(0)))
     assert result.model.regressors() == ("y(t-1)", "y(t-2)", "u(t-2)")
     assert result.model.predict(result.study.data).scores()["y"].rmse < 1.1 * 0.02
+
+
+def test_thorough_effort_goes_on_though_the_selected_structure_is_far_ahead(monkeypatch):
+    monkeypatch.setattr(Incumbent, "stands_at_once", lambda _: False)
+    climbed, around = [], Moves.around
+    monkeypatch.setattr(Moves, "around", lambda *of: climbed.append(of[1]) or around(*of))
+    rng = np.random.default_rng(0)
+    u, y = rng.normal(size=300), np.zeros(300)
+    for t in range(5, 300):
+        y[t] = 0.5 * y[t - 1] + u[t - 2] * u[t - 5] + 0.01 * rng.normal()
+    data = ie.Dataset.from_arrays({"u": u, "y": y}, targets="y")
+    result = ENGINE.identify(data, effort="thorough", jobs=1, options={"search.work": 0.1})
+    assert not all(candidate.as_selected for candidate in climbed)
+    assert result.model.regressors() == ("y(t-1)", "u(t-2)", "u(t-5)")
