@@ -1,10 +1,8 @@
 """Array types used throughout."""
 
-from typing import TypeAlias
-
 import numpy as np
 from numpy.typing import NDArray
 
-Array: TypeAlias = NDArray[np.float64]
-IntArray: TypeAlias = NDArray[np.int64]
-Mask: TypeAlias = NDArray[np.bool_]
+type Array = NDArray[np.float64]
+type IntArray = NDArray[np.int64]
+type Mask = NDArray[np.bool_]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Protocol, TypeGuard, TypeVar, runtime_checkable
+from typing import TYPE_CHECKING, Any, Protocol, TypeGuard, runtime_checkable
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -17,10 +17,10 @@ if TYPE_CHECKING:
     from ident_engine.fitting.net import Net
     from ident_engine.fitting.problem import Problem
 
-Capability = TypeVar("Capability")
 
-
-def offers(part: object, capability: Callable[..., Capability]) -> TypeGuard[Capability]:
+def offers[Capability](
+    part: object, capability: Callable[..., Capability]
+) -> TypeGuard[Capability]:
     """Whether `part` has all the methods of one of the protocols below."""
     protocol: Any = capability
     return issubclass(type(part), protocol)

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
 from importlib.metadata import version
-from typing import Any, TypeAlias
+from typing import Any
 
 import attrs
 
@@ -27,7 +27,7 @@ from ident_engine.procedure.workers import Workers
 from ident_engine.registry.builder import Builder
 from ident_engine.registry.registry import Registry
 
-Options: TypeAlias = Mapping[str, Any] | Iterable[tuple[str, Any]]
+type Options = Mapping[str, Any] | Iterable[tuple[str, Any]]
 
 
 @attrs.frozen
@@ -36,7 +36,7 @@ class Engine:
 
     registry: Registry = attrs.field(factory=Registry.discover)
 
-    def with_plugins(self, plugins: Mapping[str, object]) -> "Engine":
+    def with_plugins(self, plugins: Mapping[str, object]) -> Engine:
         """An engine that also has `plugins`: modules or objects with hooks, by provider name."""
         return Engine(self.registry.with_plugins(plugins))
 

@@ -23,7 +23,7 @@ class Part:
     source: object
 
 
-Parts = Iterable[Part]
+type Parts = Iterable[Part]
 
 
 class HookSpecs:

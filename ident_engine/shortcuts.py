@@ -1,15 +1,12 @@
 """The engine's methods as functions, on the installed plugins."""
 
 from collections.abc import Callable
-from typing import Concatenate, ParamSpec, TypeVar
+from typing import Concatenate
 
 from ident_engine.engine import Engine
 
-Arguments = ParamSpec("Arguments")
-Returned = TypeVar("Returned")
 
-
-def _on_new_engine(
+def _on_new_engine[**Arguments, Returned](
     method: Callable[Concatenate[Engine, Arguments], Returned],
 ) -> Callable[Arguments, Returned]:
     def function(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Returned:

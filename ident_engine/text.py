@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from typing import TypeAlias
 
-Cell: TypeAlias = str | int | float | None
+type Cell = str | int | float | None
 
 _CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -25,7 +24,8 @@ def table(columns: Sequence[str], rows: Iterable[Sequence[Cell]], indent: str = 
     """Aligned columns under a header."""
     lines = [list(columns), *([cell_text(cell) for cell in row] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    return "\n".join(indent + "  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
+    padded = (map(str.ljust, line, widths, strict=True) for line in lines)
+    return "\n".join(indent + "  ".join(cells).rstrip() for cells in padded)
 
 
 def listing(items: Iterable[object], most: int = 24) -> str:

@@ -20,7 +20,7 @@ NOISE = 0.1
 STEPS = 30
 FOLDS, TIMED_FOLDS = 50, 5
 
-Watcher = Callable[[float], None]  # is told each scaled SSE
+type Watcher = Callable[[float], None]  # is told each scaled SSE
 
 
 class _OutOfTimeError(Exception):

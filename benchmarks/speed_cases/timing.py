@@ -9,7 +9,7 @@ import attrs
 import numpy as np
 from scipy.linalg.blas import dsyrk
 
-Work = Callable[[], object]
+type Work = Callable[[], object]
 
 _ENOUGH_SECONDS = 0.5
 

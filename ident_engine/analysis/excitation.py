@@ -10,7 +10,7 @@ from ident_engine import limits
 from ident_engine.arrays import Array
 from ident_engine.errors import InputError, suggestion
 
-Kind = Literal["steps", "prbs", "multisine", "small-signal"]
+type Kind = Literal["steps", "prbs", "multisine", "small-signal"]
 _MOST_SAMPLES = 50_000_000
 _PHASE_WORK = 2_000_000  # samples spent in looking for phases with a low peak
 
@@ -35,8 +35,8 @@ def excite(
     small-signal  uniform noise of `amplitude` times the range, held `hold` samples (1), around
                   each operating point of `at` in turn (by default the middle of the range)
     """
-    if kind not in get_args(Kind):
-        raise InputError(f"There is no signal {kind!r}. {suggestion(kind, get_args(Kind))}")
+    if kind not in (kinds := get_args(Kind.__value__)):
+        raise InputError(f"There is no signal {kind!r}. {suggestion(kind, kinds)}")
     if not ranges or rows < 2 or seed < 0:
         raise InputError("A signal needs an input, at least 2 rows and a seed of 0 or more.")
     limits.require_within(rows * len(ranges), _MOST_SAMPLES, "Samples", "Ask for fewer rows.")

@@ -105,7 +105,7 @@ def _own_and_widest(
     else:
         # What the parameters' errors add on new data, training has taken out of its own run.
         corrected = scale.quantiles(errors, np.sqrt(1 + np.minimum(share, 1.0)))
-    return own, np.max([own, corrected, left_out, redrawn], axis=0)
+    return own, np.stack([own, corrected, left_out, redrawn]).max(axis=0)
 
 
 def _coherence(

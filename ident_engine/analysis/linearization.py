@@ -1,5 +1,7 @@
 """A model's linear approximation at an operating point."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Mapping
 from contextlib import suppress
@@ -71,7 +73,7 @@ class Linearization:
         response[regular] = np.linalg.solve(loop[regular], sums[regular, :, count:])
         return response
 
-    def plot(self) -> "Picture":
+    def plot(self) -> Picture:
         """The Bode plot."""
         from ident_engine.report import dynamics
 

@@ -29,7 +29,7 @@ _MOST_ROWS = 20_000
 _FEWEST_ROWS = 20
 _OUTLIER = 5.0  # robust standard deviations
 
-Status = Literal["pass", "fail", "excused", "skipped"]
+type Status = Literal["pass", "fail", "excused", "skipped"]
 
 
 class _Wording(NamedTuple):

@@ -1,5 +1,7 @@
 """How well a model does on a data set, and whether anything is left in its errors."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -81,11 +83,11 @@ class Validation:
             "notes": list(self.notes),
         }
 
-    def plot(self, target: str | None = None) -> "Picture":
+    def plot(self, target: str | None = None) -> Picture:
         """The free run against the measurements, or else the one-step prediction."""
         return (self.run if self.run is not None and self.shows_run else self.one_step).plot(target)
 
-    def plot_checks(self, target: str | None = None) -> "Picture":
+    def plot_checks(self, target: str | None = None) -> Picture:
         """The correlations of each residual check, in their bands."""
         from ident_engine.report import plots
 

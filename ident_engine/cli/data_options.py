@@ -49,7 +49,7 @@ class Reader:
         inputs: str | Sequence[str] | None = None,
         optional: str | Sequence[str] = (),
         static: bool = False,
-    ) -> "Dataset":
+    ) -> Dataset:
         from ident_engine.reading import read
 
         dataset = read(

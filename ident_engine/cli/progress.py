@@ -16,7 +16,7 @@ _SECONDS_BETWEEN_LINES = 5.0
 
 
 @contextmanager
-def shown_progress() -> Iterator["ProgressCallback"]:
+def shown_progress() -> Iterator[ProgressCallback]:
     """A status line on a terminal; elsewhere, a line every few seconds."""
     if sys.stderr.isatty():
         from rich.console import Console
@@ -27,7 +27,7 @@ def shown_progress() -> Iterator["ProgressCallback"]:
         return
     last = time.monotonic()
 
-    def now_and_then(progress: "Progress") -> None:
+    def now_and_then(progress: Progress) -> None:
         nonlocal last
         if time.monotonic() - last > _SECONDS_BETWEEN_LINES:
             last = time.monotonic()
@@ -36,5 +36,5 @@ def shown_progress() -> Iterator["ProgressCallback"]:
     yield now_and_then
 
 
-def _line(progress: "Progress") -> str:
+def _line(progress: Progress) -> str:
     return f"Step {progress.number} of {progress.total}, {progress.step}: {progress.message}"

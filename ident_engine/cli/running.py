@@ -18,7 +18,7 @@ def run_model(
     data_file: str,
     output: str,
     reader: Reader,
-    run: Callable[["Model", "Dataset"], "Outputs"],
+    run: Callable[[Model, Dataset], Outputs],
 ) -> None:
     """Load, read, `run`, write the CSV, and say how close it came to any measured target."""
     check_output(output, inputs=[model_file, data_file])

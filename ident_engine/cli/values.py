@@ -1,14 +1,11 @@
 """Options of the form NAME=VALUE and LOW..HIGH."""
 
 from collections.abc import Callable, Sequence
-from typing import TypeVar
 
 from ident_engine.errors import InputError
 
-Value = TypeVar("Value")
 
-
-def parsed(text: str, read: Callable[[str], Value], flag: str, example: str) -> Value:
+def parsed[Value](text: str, read: Callable[[str], Value], flag: str, example: str) -> Value:
     """`read(text)`; where that fails, an error that shows how `flag` is written."""
     try:
         return read(text)
@@ -16,7 +13,7 @@ def parsed(text: str, read: Callable[[str], Value], flag: str, example: str) -> 
         raise InputError(f"Cannot read {flag} {text!r}. Write it as {example!r}.") from None
 
 
-def by_name(
+def by_name[Value](
     texts: Sequence[str] | None, read: Callable[[str], Value], flag: str, example: str
 ) -> dict[str, Value]:
     """Each NAME=VALUE, with its value read by `read`."""

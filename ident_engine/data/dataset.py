@@ -1,5 +1,7 @@
 """Named channels in one or more records."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Mapping, Sequence
 from functools import cached_property
@@ -67,7 +69,7 @@ class Dataset:
         rows: str | slice | None = None,
         missing: float | str | Sequence[float | str] = (),
         resample: float | str | None = None,
-    ) -> "Dataset":
+    ) -> Dataset:
         """A copy of named arrays, each (samples,) or (samples, 1); a list gives several records.
 
         The options are those of `read`.
@@ -81,7 +83,7 @@ class Dataset:
 
     @staticmethod
     def from_frame(
-        frames: "pd.DataFrame | Sequence[pd.DataFrame]",
+        frames: pd.DataFrame | Sequence[pd.DataFrame],
         *,
         targets: str | Sequence[str] = (),
         inputs: str | Sequence[str] | None = None,
@@ -92,7 +94,7 @@ class Dataset:
         rows: str | slice | None = None,
         missing: float | str | Sequence[float | str] = (),
         resample: float | str | None = None,
-    ) -> "Dataset":
+    ) -> Dataset:
         """A copy of a pandas frame; a list gives several records. The index may be the time.
 
         The options are those of `read`.

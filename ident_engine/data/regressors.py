@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
-from typing import Self, TypeAlias
+from typing import Self
 
 import attrs
 
@@ -30,7 +30,7 @@ class Lag:
         return cls(match[1], int(match[2] or 0)) if match else cls(text)
 
     @property
-    def terms(self) -> tuple[tuple["Lag", float], ...]:
+    def terms(self) -> tuple[tuple[Lag, float], ...]:
         """Itself, as a combination."""
         return ((self, 1.0),)
 
@@ -58,7 +58,7 @@ class Combination:
         return self.label()
 
 
-Regressor: TypeAlias = Lag | Combination
+type Regressor = Lag | Combination
 
 
 def lags_of(regressors: Iterable[Regressor | None]) -> tuple[Lag, ...]:

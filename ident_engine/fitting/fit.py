@@ -1,7 +1,7 @@
 """A net on a problem, with its loss and likelihood."""
 
 from functools import cached_property
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import attrs
 import numpy as np
@@ -13,7 +13,7 @@ from ident_engine.fitting.net import Net, evaluate, jacobian
 from ident_engine.fitting.problem import Problem
 from ident_engine.numerics.least_squares import solve_factored, triangular_factor
 
-Status: TypeAlias = Literal["converged", "iteration-limit", "diverged", "untrained"]
+type Status = Literal["converged", "iteration-limit", "diverged", "untrained"]
 
 
 @attrs.frozen(eq=False, slots=False)
@@ -78,6 +78,6 @@ class Fit:
 
         return triangular_factor(block_of, self.rows, len(self.net.parameters) + 1)
 
-    def on(self, problem: Problem) -> "Fit":
+    def on(self, problem: Problem) -> Fit:
         """The same net on other rows of the same regressors, not trained again."""
         return attrs.evolve(self, problem=problem)

@@ -8,7 +8,7 @@ dispersion d and a robust loss's width c are estimated by maximum likelihood.
     cauchy   c^2 log(1 + e^2 / c^2)            Student's t, with 1 degree of freedom or more
 """
 
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import attrs
 import numpy as np
@@ -16,7 +16,7 @@ from scipy.special import erf, gammaln
 
 from ident_engine.arrays import Array
 
-LossName: TypeAlias = Literal["squared", "huber", "cauchy"]
+type LossName = Literal["squared", "huber", "cauchy"]
 
 # A variance below this share of the target's is rounding, and is no evidence for anything.
 VARIANCE_FLOOR = 1e-10

@@ -31,7 +31,7 @@ class Net:
         """Inputs, units and layout in one array, as a formula takes them."""
         return np.array([self.inputs, self.units, *self.layout], dtype=np.int64)
 
-    def at(self, parameters: Array) -> "Net":
+    def at(self, parameters: Array) -> Net:
         """The same structure with other parameters."""
         return Net(inputs=self.inputs, units=self.units, parameters=parameters, layout=self.layout)
 

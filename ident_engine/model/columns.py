@@ -1,7 +1,5 @@
 """A data set as a model reads it."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 import numpy as np

@@ -1,7 +1,5 @@
 """A model in words, and as plain data."""
 
-from __future__ import annotations
-
 import re
 from typing import TYPE_CHECKING, Any
 

@@ -1,7 +1,5 @@
 """A predictor as a polynomial in the data's own units, where its formula is one."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from typing import Any
 
@@ -91,7 +89,7 @@ def coefficients(predictor: Predictor, static: bool = False) -> dict[str, float]
     try:
         output = predictor.family.formula(inputs, net.parameters.tolist(), net.shape.tolist())
         whole = base + _Polynomial.of(output) * predictor.scaling.y_scale
-    except (TypeError, AttributeError):  # an operation that no polynomial has
+    except TypeError, AttributeError:  # an operation that no polynomial has
         return None
     labels = [lag.label(static) for lag in predictor.lags]
     found = {}

@@ -1,7 +1,5 @@
 """Where a model comes to rest under constant inputs."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 import numpy as np

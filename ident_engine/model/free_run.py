@@ -1,7 +1,5 @@
 """The free run of one record: how it starts, and how it gets over gaps in the inputs."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 import attrs

@@ -40,7 +40,7 @@ def read_model(path: str | os.PathLike[str], registry: Registry) -> Model:
                 f"up to {VERSION}. Install a newer ident-engine."
             )
         return _model(_converter().structure(document, StoredModel), registry)
-    except (ModelFileError, PluginError):
+    except ModelFileError, PluginError:
         raise
     except (
         ArithmeticError,
@@ -166,5 +166,5 @@ def _require_consistent(predictor: Predictor) -> None:
             if offers(family, HasFormula):
                 family.formula(x[0], net.parameters, net.shape)
             family.value(net, x)
-        except (IndexError, ValueError):
+        except IndexError, ValueError:
             raise ValueError("its parameters do not match its structure") from None

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import attrs
 
@@ -30,8 +30,6 @@ if TYPE_CHECKING:
     from ident_engine.analysis.linearization import Linearization
     from ident_engine.analysis.validation import Validation
     from ident_engine.contracts import Exporter
-
-Value = TypeVar("Value")
 
 
 @attrs.frozen(kw_only=True, eq=False, slots=False, repr=False)
@@ -97,7 +95,7 @@ class Model:
             )
         return found[0]
 
-    def by_channel(self, given: Mapping[str, Value]) -> dict[str, Value]:
+    def by_channel[Value](self, given: Mapping[str, Value]) -> dict[str, Value]:
         """`given` under the names of the channels, less the inputs that the model left out."""
         used = (name for name in given if name not in self.unused_inputs)
         return {self.require_channel(name): given[name] for name in used}

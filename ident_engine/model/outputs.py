@@ -1,5 +1,7 @@
 """What a model's run gives."""
 
+from __future__ import annotations
+
 from typing import TYPE_CHECKING, Any
 
 import attrs
@@ -65,7 +67,7 @@ class Outputs:
         inside = (low <= measured) & (measured <= high)
         return float(inside[both].mean()) if both.any() else np.nan
 
-    def to_frame(self) -> "pd.DataFrame":
+    def to_frame(self) -> pd.DataFrame:
         """A column per target, then any TARGET_low and TARGET_high after each. There is one row
         per row of the source: none for a skipped sample."""
         import pandas as pd
@@ -77,7 +79,7 @@ class Outputs:
         """The text of `to_frame`, with an empty cell where there is no prediction."""
         return csv_text(*self._table())
 
-    def plot(self, target: str | None = None) -> "Picture":
+    def plot(self, target: str | None = None) -> Picture:
         """A target (by default the first) against its measurements, and the error."""
         from ident_engine.report import plots
 

@@ -3,8 +3,6 @@
 The expressions are valid in both C and Python, so one trace serves every exporter.
 """
 
-from __future__ import annotations
-
 import math
 from collections import Counter
 from functools import partialmethod

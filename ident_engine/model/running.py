@@ -1,7 +1,5 @@
 """Free runs and k-step predictions of a model on new data."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 import attrs

@@ -6,7 +6,7 @@ import ctypes
 import math
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -25,8 +25,8 @@ from ident_engine.simulation.predictor import Predictor
 if TYPE_CHECKING:
     from ident_engine.model.model import Model
 
-Sample: TypeAlias = Mapping[str, float] | Sequence[float] | Array | float
-History: TypeAlias = Dataset | Mapping[str, ArrayLike]
+type Sample = Mapping[str, float] | Sequence[float] | Array | float
+type History = Dataset | Mapping[str, ArrayLike]
 
 _FORMULA = ctypes.PYFUNCTYPE(ctypes.c_double, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_void_p)
 

@@ -1,7 +1,5 @@
 """The model file: versioned JSON that holds no code and no import path. `loading` reads it."""
 
-from __future__ import annotations
-
 import json
 import os
 from collections.abc import Mapping

@@ -1,11 +1,9 @@
 """Compilation with numba, cached on disk wherever a folder can be written."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import numba
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def cached_if_possible(compiler: Callable[..., Any], function: Any, **options: Any) -> Any:
@@ -16,7 +14,7 @@ def cached_if_possible(compiler: Callable[..., Any], function: Any, **options: A
         return compiler(error_model="numpy", **options)(function)
 
 
-def compiled(function: Function) -> Function:
+def compiled[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function on its first call. Sums may be reordered; NaN keeps its meaning."""
     dispatcher: Function = cached_if_possible(
         numba.njit, function, nogil=True, fastmath={"contract", "reassoc", "arcp"}

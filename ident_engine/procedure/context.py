@@ -1,7 +1,7 @@
 """What a running step may use beside the study: randomness, progress and workers."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 
 import attrs
 import numpy as np
@@ -9,8 +9,6 @@ from numpy.random import Generator, SeedSequence
 
 from ident_engine.errors import CancelledError
 from ident_engine.procedure.workers import Workers
-
-Outcome = TypeVar("Outcome")
 
 
 @attrs.frozen
@@ -23,7 +21,7 @@ class Progress:
     message: str = ""
 
 
-ProgressCallback: TypeAlias = Callable[[Progress], bool | None]
+type ProgressCallback = Callable[[Progress], bool | None]
 
 
 @attrs.frozen(kw_only=True)
@@ -44,7 +42,7 @@ class Context:
         if self.callback and self.callback(attrs.evolve(self.position, message=message)) is False:
             raise CancelledError(f"Cancelled in the step {self.position.step!r}.")
 
-    def map(
+    def map[Outcome](
         self, function: Callable[..., Outcome], tasks: Sequence[tuple[Any, ...]], what: str
     ) -> list[Outcome]:
         """`function(*task)` for each task, in order, possibly in other processes.

@@ -121,7 +121,7 @@ class Cores(Workers):
             self._helpers.append(Helper())
             self._start_thread(self._serve, self._helpers[-1])
 
-    def _serve(self, helper: "Helper") -> None:
+    def _serve(self, helper: Helper) -> None:
         """Feed one helper, until the run ends or the helper dies."""
         with suppress(Exception):
             helper.start()
@@ -133,7 +133,7 @@ class Cores(Workers):
             self._changed.wait_for(lambda: self._closed or self._batch.waiting)
             return None if self._closed else (self._batch, self._batch.waiting.popleft())
 
-    def _delegate(self, helper: "Helper", batch: _Batch, index: int) -> None:
+    def _delegate(self, helper: Helper, batch: _Batch, index: int) -> None:
         try:
             batch.outcomes[index] = helper.run(self._packing.parcel(batch.calls[index]))
         except BaseException:  # a task's SystemExit too

@@ -5,7 +5,7 @@ import io
 import pickle
 import uuid
 from collections.abc import Callable, Mapping
-from typing import Any, TypeAlias
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import attrs
@@ -18,7 +18,7 @@ from ident_engine.fitting.fit import Fit
 from ident_engine.fitting.problem import Problem
 from ident_engine.numerics.threads import one_blas_thread
 
-Call: TypeAlias = tuple[Callable[..., Any], tuple[Any, ...]]
+type Call = tuple[Callable[..., Any], tuple[Any, ...]]
 
 _ALIGNMENT = 16  # of NumPy's own allocations, in bytes
 

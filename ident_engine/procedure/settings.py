@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from typing import Literal, Self, TypeAlias, get_args
+from typing import Literal, Self, get_args
 
 import attrs
 
@@ -11,8 +11,8 @@ from ident_engine.data.dataset import Dataset
 from ident_engine.data.regressors import Lag
 from ident_engine.errors import InputError, suggestion
 
-Effort: TypeAlias = Literal["quick", "normal", "thorough"]
-LagRanges: TypeAlias = Mapping[str, str | int | Iterable[int]]
+type Effort = Literal["quick", "normal", "thorough"]
+type LagRanges = Mapping[str, str | int | Iterable[int]]
 
 
 @attrs.frozen(kw_only=True)
@@ -35,10 +35,8 @@ class Settings:
         effort: Effort,
     ) -> Self:
         """Settings in the data's own names; an error for any that the data cannot meet."""
-        if effort not in get_args(Effort):
-            raise InputError(
-                f"There is no effort {effort!r}. {suggestion(effort, get_args(Effort))}"
-            )
+        if effort not in (efforts := get_args(Effort.__value__)):
+            raise InputError(f"There is no effort {effort!r}. {suggestion(effort, efforts)}")
         if max_lag is not None:
             if max_lag < 0:
                 raise InputError(f"The longest lag cannot be negative, as {max_lag} is.")

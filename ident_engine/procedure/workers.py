@@ -1,12 +1,11 @@
 """Where independent tasks run."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 
 from ident_engine.procedure.parcels import Call, with_own_generators
 
-Outcome = TypeVar("Outcome")
-Tick: TypeAlias = Callable[[int], None]
+type Tick = Callable[[int], None]
 
 TICK_SECONDS = 0.1
 
@@ -17,7 +16,7 @@ class Workers:
     def __init__(self) -> None:
         self._busy = False
 
-    def map(
+    def map[Outcome](
         self, function: Callable[..., Outcome], tasks: Sequence[tuple[Any, ...]], tick: Tick
     ) -> list[Outcome]:
         """`function(*task)` for each task, in order.

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from ident_engine.reading.dates import STAMP
 
-Kind = Literal["number", "date", "text", "empty"]
+type Kind = Literal["number", "date", "text", "empty"]
 
 GAP = re.compile(
     r"|[-\u2013\u2014?.*]{1,4}|[-+]?(nan(\(ind\))?|inf(inity)?|\u221e|1\.#[a-z]+0*)|n[/.]?a\.?|<na>"

@@ -192,6 +192,6 @@ def _day_seconds(text: str, order: str) -> float:
             import pandas as pd
 
             day = pd.Timestamp(text).date()
-    except (ValueError, OverflowError, NotImplementedError):
+    except ValueError, OverflowError, NotImplementedError:
         return math.nan
     return (day - _EPOCH).total_seconds()

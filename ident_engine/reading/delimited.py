@@ -78,7 +78,7 @@ def _normalised(name: str, data: Content, encoding: str | None) -> tuple[Content
     try:
         if "\n,1".encode(encoding) != b"\n,1":
             data, encoding = str(data, encoding, "replace").encode(errors="replace"), "utf-8"
-    except (LookupError, ValueError):
+    except LookupError, ValueError:
         raise DataError(f"--encoding {encoding!r} is unknown. Try utf-8 or cp1251.") from None
     if b"\0" in data[:8]:
         raise DataError(f"{name} is not text. If it is UTF-16, add --encoding utf-16-le.")

@@ -92,7 +92,7 @@ def _library(name: str, form: str) -> Iterator[None]:
     try:
         with ignoring():
             yield
-    except (IdentError, KeyboardInterrupt, SystemExit):
+    except IdentError, KeyboardInterrupt, SystemExit:
         raise
     except ImportError:
         raise DataError(

@@ -117,7 +117,7 @@ def inspect(*sources: PathLike | Dataset, **options: Any) -> Inspection:
         rows=sum(len(part.table) for part in parts),
         sample_time=sample_time,
         time_unit=step.unit if step else "",
-        records=tuple(map(_record_summary, parts, records)),
+        records=tuple(map(_record_summary, parts, records, strict=True)),
         channels=_channel_summaries(parts, targets),
         set_aside={name: why for part in parts for name, why in part.set_aside.items()},
         notes=tuple(notes),

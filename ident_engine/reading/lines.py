@@ -2,7 +2,6 @@
 
 import csv
 import re
-from typing import TypeAlias
 
 from ident_engine.errors import DataError
 from ident_engine.reading.cells import (
@@ -12,8 +11,8 @@ from ident_engine.reading.cells import (
     number,
 )
 
-Row: TypeAlias = list[str]
-Shape: TypeAlias = tuple[Kind, ...]
+type Row = list[str]
+type Shape = tuple[Kind, ...]
 
 # A line may also begin with a spreadsheet's #N/A or #DIV/0!, or with the unit %.
 COMMENT = r"[ \t]*(?:#(?![^\W\d][\w/]*[!?]|N/?[AVBD]\b|#+[,;\t])|%(?![,;\t])|//)"

@@ -39,7 +39,7 @@ def frame_tables(records: Any) -> list[Table]:
     return [frame_table(name, frame) for name, frame in frames]
 
 
-def frame_table(name: str, frame: "pd.DataFrame") -> Table:
+def frame_table(name: str, frame: pd.DataFrame) -> Table:
     """The frame's columns, after its index if that has a name, holds times or skips rows."""
     import pandas as pd
 
@@ -63,7 +63,7 @@ def dataset_tables(data: Dataset) -> list[Table]:
     return [
         Table(
             name=item.name,
-            columns=tuple(map(Column, data.channels, item.values.T, units)),
+            columns=tuple(map(Column, data.channels, item.values.T, units, strict=True)),
             step=step,
         )
         for item in data.records
@@ -141,7 +141,7 @@ def _vector(name: object, array: Any) -> NDArray[Any]:
     return vector.reshape(-1)
 
 
-def series_cells(series: "pd.Series[Any]") -> NDArray[Any]:
+def series_cells(series: pd.Series[Any]) -> NDArray[Any]:
     """A pandas column as a NumPy array, with NaN or NaT for whatever is missing."""
     import pandas as pd
 

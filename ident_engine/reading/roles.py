@@ -60,7 +60,7 @@ def is_serial_date(table: Table, column: Column) -> bool:
     if not re.search(r"\b(date|datum|day)\b", _words(column.name)):
         return False
     values = _probe(table, column)
-    return len(values) > 0 and SERIAL_DAYS[0] < values.min() <= values.max() < SERIAL_DAYS[1]
+    return bool(len(values) and SERIAL_DAYS[0] < values.min() <= values.max() < SERIAL_DAYS[1])
 
 
 def is_time_of_day(column: Column) -> bool:

@@ -3,7 +3,7 @@
 import mmap
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable
-from typing import Any, SupportsInt, TypeAlias
+from typing import Any, SupportsInt
 
 import attrs
 import numpy as np
@@ -16,7 +16,7 @@ from ident_engine.reading.sample_time import SampleTime
 
 COLUMNS = 10_000
 
-Content: TypeAlias = bytes | mmap.mmap
+type Content = bytes | mmap.mmap
 
 
 @attrs.frozen(eq=False)
@@ -72,7 +72,7 @@ class Table:
         """The source and the place of a row in it."""
         return f"{self.name}, {self.place(int(row))}"
 
-    def take(self, rows: slice | NDArray[Any]) -> "Table":
+    def take(self, rows: slice | NDArray[Any]) -> Table:
         """Some rows, by a slice or by their numbers. Messages still name their first places."""
         taken = range(len(self))[rows] if isinstance(rows, slice) else rows
         return attrs.evolve(

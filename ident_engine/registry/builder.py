@@ -158,7 +158,7 @@ class Builder:
 def _same(value: Any, other: Any) -> bool:
     """Whether they are one object, or lists of the same objects."""
     if isinstance(value, tuple) and isinstance(other, list | tuple) and len(value) == len(other):
-        return all(map(_same, value, other))
+        return all(map(_same, value, other, strict=True))
     return value is other
 
 

@@ -3,8 +3,8 @@
 import inspect
 from collections.abc import Collection
 from contextlib import suppress
-from types import NoneType, UnionType
-from typing import Any, Union, get_args, get_origin, get_type_hints
+from types import NoneType
+from typing import Any, TypeAliasType, Union, get_args, get_origin, get_type_hints
 
 import attrs
 
@@ -67,11 +67,22 @@ def _names_a_contract(annotation: Any) -> bool:
     return named or any(map(_names_a_contract, get_args(annotation)))
 
 
+def _unaliased(annotation: Any, within: tuple[TypeAliasType, ...] = ()) -> Any:
+    """The annotation with its `type` aliases written out; `Any` where one holds itself."""
+    if isinstance(annotation, TypeAliasType):
+        recurs = annotation in within
+        return Any if recurs else _unaliased(annotation.__value__, (*within, annotation))
+    origin: Any = get_origin(annotation)
+    if origin in (Union, tuple) and (arguments := get_args(annotation)):
+        return origin[tuple(_unaliased(each, within) for each in arguments)]
+    return annotation
+
+
 def options_of(cls: Any) -> dict[str, Option]:
     """A part's options by name."""
     hints = get_type_hints(cls) | get_type_hints(cls.__init__)
     return {
-        name: Option(name, hints.get(name, Any), parameter.default)
+        name: Option(name, _unaliased(hints.get(name, Any)), parameter.default)
         for name, parameter in inspect.signature(cls).parameters.items()
         if parameter.kind in (parameter.KEYWORD_ONLY, parameter.POSITIONAL_OR_KEYWORD)
     }
@@ -90,7 +101,7 @@ def kept_options(ready: object) -> dict[str, Option]:
     """The options of a ready object, or none unless it can be made again from its attributes."""
     try:
         options = options_of(type(ready))
-    except (NameError, TypeError, ValueError):
+    except NameError, TypeError, ValueError:
         return {}
     return options if all(hasattr(ready, name) for name in options) else {}
 
@@ -109,4 +120,4 @@ def is_unset(ready: object, name: str) -> bool:
 def optional_of(annotation: Any) -> Any:
     """The X of `X | None`, or None for any other annotation."""
     others = [argument for argument in get_args(annotation) if argument is not NoneType]
-    return others[0] if get_origin(annotation) in (Union, UnionType) and len(others) == 1 else None
+    return others[0] if get_origin(annotation) is Union and len(others) == 1 else None

@@ -1,6 +1,7 @@
 """The parts that plugins announce, as a frozen value that the caller owns."""
 
 import re
+from annotationlib import Format
 from collections.abc import Callable, Iterable, Mapping
 from importlib.metadata import entry_points
 from inspect import signature
@@ -182,7 +183,8 @@ def _require_marked_hooks(plugin: object, provider: str, manager: pluggy.PluginM
     for hook in present:
         if manager.parse_hookimpl_opts(plugin, hook) is None:
             raise PluginError(f"{hook} of {provider} lacks the decorator @hookimpl.")
-        if isinstance(plugin, type) and "self" in signature(getattr(plugin, hook)).parameters:
+        declared = signature(getattr(plugin, hook), annotation_format=Format.FORWARDREF)
+        if isinstance(plugin, type) and "self" in declared.parameters:
             raise PluginError(f"The plugin {provider} is a class. Pass {plugin.__name__}().")
     if not manager.get_hookcallers(plugin):
         raise PluginError(

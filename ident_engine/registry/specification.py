@@ -73,7 +73,7 @@ def parse_assignment(text: str) -> tuple[str, Any]:
         raise RecipeError(f"Cannot read {text!r}. Write KEY=VALUE, such as size.test=gcv.")
     try:
         return key.strip(), tomllib.loads(f"value = {value}")["value"]
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return key.strip(), value.strip()
 
 

@@ -29,17 +29,20 @@ _QUICK_NUMPY = ModuleType("numpy_for_formulas")
 vars(_QUICK_NUMPY).update(vars(np), __name__=_QUICK_NUMPY.__name__, tanh=_tanh)
 
 
-def _with_quick_tanh(formula: Any) -> Any:
-    if not isinstance(formula, FunctionType) or formula.__globals__.get("np") is not np:
+def _for_numba(formula: Any) -> Any:
+    """A copy with the quick tanh, and without annotations, which numba would evaluate."""
+    if not isinstance(formula, FunctionType):
         return formula
-    names = {**formula.__globals__, "np": _QUICK_NUMPY}
+    names = formula.__globals__
+    if names.get("np") is np:
+        names = {**names, "np": _QUICK_NUMPY}
     return FunctionType(formula.__code__, names, None, formula.__defaults__, formula.__closure__)
 
 
 @cache
 def compiled_formula(formula: Any) -> Any:
     """A family's formula as a C function, or None if numba cannot compile it."""
-    formula = _with_quick_tanh(formula)
+    formula = _for_numba(formula)
     try:
         return cached_if_possible(
             partial(numba.cfunc, _SIGNATURE), formula, fastmath={"contract", "reassoc"}

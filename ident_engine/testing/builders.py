@@ -56,7 +56,7 @@ def improves_a_start(trainer: Trainer, engine: Engine) -> None:
     fit = trainer.train(problem, start)
     require(isinstance(fit, Fit), "train must return a Fit")
     require(np.array_equal(start.parameters, given), "train changes its start")
-    require(fit.status in get_args(Status), f"{fit.status!r} is not a status")
+    require(fit.status in get_args(Status.__value__), f"{fit.status!r} is not a status")
     require(fit.sse < Fit(problem, start).sse / 2, "it does not halve the error of a poor start")
     again = trainer.train(problem, start)
     require_close(again.net.parameters, fit.net.parameters, "two trainings differ", within=0)
@@ -69,7 +69,10 @@ def ranks_true_columns_first(ordering: Ordering, engine: Engine) -> None:
     target = 3 * columns[:, 5] - 2 * columns[:, 2] + rng.normal(0, 0.1, 100)
     given = columns.copy(), target.copy()
     ranking = ordering.rank(*given, 4)
-    require(all(map(np.array_equal, given, (columns, target))), "rank changes its arguments")
+    require(
+        all(map(np.array_equal, given, (columns, target), strict=True)),
+        "rank changes its arguments",
+    )
     order = ranking.order.tolist()
     require(len(set(order)) == len(order) <= 4, f"{order} repeats a column or passes the limit")
     require(set(order[:2]) == {2, 5}, f"{order} does not start with the true columns, 5 and 2")

@@ -3,7 +3,7 @@
 import pickle
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Any
 
 import attrs
 
@@ -15,7 +15,7 @@ from ident_engine.registry.registry import Listing
 from ident_engine.testing import builders, families, judges
 from ident_engine.testing.bench import ConformanceError, require
 
-Rule: TypeAlias = Callable[[Any, Engine], None]
+type Rule = Callable[[Any, Engine], None]
 
 
 def can_be_sent_and_saved(part: object, engine: Engine) -> None:

@@ -1,5 +1,6 @@
 """What a host program may rely on."""
 
+import inspect
 import logging
 import os
 import random
@@ -14,6 +15,7 @@ import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import ident_engine as ie
+from ident_engine import toolkit
 from ident_plugins.linear.family import Linear
 
 SMALL = {"steps": ["train:units=2", "prune-inputs"], "max_lag": 1}
@@ -109,3 +111,18 @@ def test_every_public_name_resolves_and_every_exception_is_typed():
         if each is not ie.IdentError
     )
     assert files("ident_engine").joinpath("py.typed").is_file()
+
+
+@pytest.mark.parametrize("module", [ie, toolkit])
+def test_signatures_can_be_read_though_their_types_are_imported_late(module):
+    public = [getattr(module, name) for name in module.__all__]
+    members = [
+        getattr(each, name) for each in public if inspect.isclass(each) for name in vars(each)
+    ]
+    ours = [
+        each
+        for each in public + members
+        if (inspect.isfunction(each) or inspect.ismethod(each))
+        and each.__module__.startswith("ident_engine")
+    ]
+    assert len([inspect.signature(each) for each in ours]) > 50

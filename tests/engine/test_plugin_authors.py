@@ -1,12 +1,19 @@
 """A family with nothing optional is served well, and an author's usual mistakes are named."""
 
+import runpy
+from typing import TYPE_CHECKING, Literal
+
 import attrs
 import numpy as np
 import pytest
 
 import ident_engine as ie
-from ident_engine.hooks import hookimpl
-from ident_engine.toolkit import Fitter, Lag, Net, Problem
+from ident_engine.hooks import Part, hookimpl
+from ident_engine.simulation.loop import compiled_formula
+from ident_engine.toolkit import ComparisonTest, Fitter, Lag, Net, Problem, part
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
 
 
 class Line:
@@ -119,3 +126,56 @@ def test_a_family_that_cannot_resize_does_not_lose_a_comparison_by_bad_luck(engi
         fit = fitter.warm(problem, Net(inputs=3, units=1, parameters=weights))
         related = fitter.without_input(fit, 2), fitter.with_input(fit, Lag("u", 2))
         assert max(each.sse for each in (*related, fitter.grown(fit))) < 1.05 * fit.sse
+
+
+type Side = Literal["left", "right"]
+type Sides = tuple[Side, ...] | None
+type Referee = ComparisonTest
+type Tree = tuple[Tree, ...] | None
+
+
+@attrs.frozen
+class Aliased(Line):
+    sides: Sides = None
+    referee: Referee = part("ldrt")
+    tree: Tree = None
+
+
+class TypedForCheckersOnly(Line):
+    @staticmethod
+    def formula(x: NDArray, parameters: NDArray, shape: NDArray) -> float:
+        total = 0.0
+        for index in range(shape[0]):
+            total += parameters[index] * x[index]
+        return total
+
+    @hookimpl
+    def ident_families(self) -> NDArray:
+        return [Part("aliased", "A line.", Aliased), Part("typed", "A line.", TypedForCheckersOnly)]
+
+
+def test_options_may_be_annotated_with_type_aliases():
+    engine = ie.Engine().with_plugins({"typed": TypedForCheckersOnly()})
+    family = engine.part("family", "aliased", sides="left", referee="f-test", tree=[[]])
+    assert (family.sides, family.tree) == (("left",), ([],))
+    assert family.referee == engine.part("test", "f-test")
+    with pytest.raises(ie.RecipeError, match="'lift' is not a choice"):
+        engine.part("family", "aliased", sides=["lift"])
+
+
+def test_annotations_of_hooks_and_formulas_need_not_exist_at_run_time(arx):
+    engine = ie.Engine().with_plugins({"typed": TypedForCheckersOnly()})
+    typed, plain = (
+        engine.identify(arx, steps=["train"], options={"family": family}, max_lag=1).model
+        for family in ("typed", Line())
+    )
+    np.testing.assert_allclose(typed.simulate(arx)["y"], plain.simulate(arx)["y"])
+    with pytest.raises(ie.PluginError, match="is a class"):
+        ie.Engine().with_plugins({"typed": TypedForCheckersOnly})
+
+
+def test_a_formula_compiles_whatever_its_annotations_name(tmp_path):
+    (source := tmp_path / "formulas.py").write_text(
+        "def product(x: Absent, parameters, shape): return x[0] * parameters[0]"
+    )
+    assert compiled_formula(runpy.run_path(str(source))["product"]) is not None

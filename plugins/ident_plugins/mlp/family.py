@@ -22,7 +22,7 @@ class _Weights(NamedTuple):
     hidden: Array  # (units, inputs)
 
     @classmethod
-    def of(cls, net: Net) -> "_Weights":
+    def of(cls, net: Net) -> _Weights:
         all_, first, units = net.parameters, 1 + net.inputs, net.units
         return cls(
             all_[:first],

@@ -1,13 +1,12 @@
 """Monomials. A term is a sorted tuple of input indices: (0, 0, 2) is x0^2 x2."""
 
 from collections.abc import Sequence
-from typing import TypeAlias
 
 import numpy as np
 
 from ident_engine.toolkit import Array, IntArray, compiled, triangular_factor
 
-Term: TypeAlias = tuple[int, ...]
+type Term = tuple[int, ...]
 
 
 def table_of(terms: Sequence[Term]) -> IntArray:

@@ -1,7 +1,6 @@
 """One way to model all targets, and how it is trained."""
 
 from collections.abc import Sequence
-from typing import TypeAlias
 
 import attrs
 import numpy as np
@@ -28,7 +27,7 @@ from ident_plugins.search.layouts import Layout, Past, Regressors
 from ident_plugins.search.runs import echo
 from ident_plugins.search.work import start_work, training_work
 
-Fits: TypeAlias = tuple[Fit, ...]  # one per target
+type Fits = tuple[Fit, ...]  # one per target
 
 
 @attrs.frozen
@@ -125,7 +124,8 @@ class Workshop:
         sizes = [
             fit.net.units if candidate.as_selected else candidate.units for fit in self.selected
         ]
-        fits = tuple(map(Fitter(self.trainer, rng, 2 * candidate.iterations).cold, problems, sizes))
+        fitter = Fitter(self.trainer, rng, 2 * candidate.iterations)
+        fits = tuple(map(fitter.cold, problems, sizes, strict=True))
         return fits, sum(training_work([fit]) + start_work(fit) for fit in fits)
 
     def continued(self, fits: Fits, horizon: int, iterations: int) -> tuple[Fits, float]:

@@ -20,7 +20,7 @@ _FEWEST_ITERATIONS = 6
 _LONGER = 6  # times the winner's horizon
 _OUTLYING = 2.0  # times the usual error of the parts of a blend
 
-Training = Callable[[Judge], Trained]
+type Training = Callable[[Judge], Trained]
 
 
 def finals(winner: Outcome, judge: Judge, allowance: float, context: Context) -> list[Fits]:
@@ -36,7 +36,7 @@ def finals(winner: Outcome, judge: Judge, allowance: float, context: Context) ->
     members = context.map(call, tasks, "training on all rows")
     done = iter(members)
     groups = [[next(done) for _ in each] for each in trainings]
-    means = sorted(map(_mean, parts, groups, [judge] * len(parts)), key=_merit)
+    means = sorted(map(_mean, parts, groups, [judge] * len(parts), strict=True), key=_merit)
     if winner.parts:
         most = _OUTLYING * means[len(means) // 2].error
         blend = judge.assessed(blended([each.fits for each in means if each.error <= most]))

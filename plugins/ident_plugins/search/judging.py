@@ -173,7 +173,7 @@ class Judge:
         merged = [self.merged(fold) for fold in members]
         fits = tuple(each.fits for each in merged)
         works = [each.work for fold in members for each in fold]
-        rows = self.judged.sum() // len(fits) + 2 * len(self.stress)
+        rows = int(self.judged.sum()) // len(fits) + 2 * len(self.stress)
         errors = self.held_out(fits)[self.judged] / self.spreads
         outcome = Outcome(
             candidate=candidate,

@@ -1,7 +1,7 @@
 """Ways to present a plant's past to a model."""
 
 from collections.abc import Mapping, Sequence
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import attrs
 import numpy as np
@@ -18,10 +18,10 @@ from ident_engine.toolkit import (
     increments_of,
 )
 
-Basis: TypeAlias = Literal[
+type Basis = Literal[
     "selected", "blend", "columns", "lags", "increments", "integrating", "whitened", "pooled"
 ]
-Regressors: TypeAlias = tuple[tuple[Regressor, ...], Regressor | None]  # and the offset
+type Regressors = tuple[tuple[Regressor, ...], Regressor | None]  # and the offset
 
 _UNEXCITED = 1e-6  # of the strongest direction's variance
 _GROWTH = 1.7  # of pooling windows

@@ -39,7 +39,7 @@ class Outcome:
     size_charge: float
     work: float
     spent: float
-    parts: tuple["Outcome", ...] = ()  # of a blend
+    parts: tuple[Outcome, ...] = ()  # of a blend
 
     @cached_property
     def lags(self) -> frozenset[tuple[str, Lag]]:
@@ -84,12 +84,12 @@ class Outcome:
         credit = _AVERAGING_CREDIT * (candidate.members > 1 and len(self.fits) > 1)
         return float(error + charge - credit + self.fragility)
 
-    def is_as_good_but_simpler(self, other: "Outcome") -> bool:
+    def is_as_good_but_simpler(self, other: Outcome) -> bool:
         """Whether it has fewer lags, a plainer kind of model, and no significantly larger error."""
         plain = not (self.is_curved and (self.candidate.is_network or other.candidate.is_network))
         return plain and len(self.lags) < len(other.lags) and other.lead_over(self) < _CHANCE_LEAD
 
-    def lead_over(self, other: "Outcome") -> float:
+    def lead_over(self, other: Outcome) -> float:
         """How many standard errors better than `other` this is, over stretches that both have."""
         both = ~np.isnan(self.errors + other.errors).any(axis=1)
         if both.sum() < _CHUNKS:

@@ -33,14 +33,14 @@ class _Network(NamedTuple):
     wavelons: Wavelons
 
     @classmethod
-    def of(cls, net: Net) -> "_Network":
+    def of(cls, net: Net) -> _Network:
         first, after = 1 + net.inputs, 1 + net.inputs + net.units
         gains, shifts = net.parameters[after:].reshape(2, net.units, net.inputs)
         wavelons = Wavelons(MOTHER_OF_CODE[net.layout[0]], gains, shifts)
         return cls(net.parameters[:first], net.parameters[first:after], wavelons)
 
     @classmethod
-    def fitted(cls, wavelons: Wavelons, x: Array, y: Array) -> "_Network":
+    def fitted(cls, wavelons: Wavelons, x: Array, y: Array) -> _Network:
         """The wavelons under least-squares output weights and direct links."""
         basis = wavelons.basis(x)
         weights = np.asarray(np.linalg.solve(_ridged_gram(basis), y @ basis), dtype=np.float64)

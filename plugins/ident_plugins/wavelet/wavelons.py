@@ -4,14 +4,14 @@ In the usual terms the dilation is `1 / gain` and the translation is `-shift / g
 stays finite for a wavelon that ignores an input, whose dilation would be infinite.
 """
 
-from typing import Literal, NamedTuple, Self, TypeAlias
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 
 from ident_engine.toolkit import Array, IntArray
 from ident_plugins.wavelet import kernels
 
-MotherName: TypeAlias = Literal["mexican-hat", "gaussian-derivative", "morlet"]
+type MotherName = Literal["mexican-hat", "gaussian-derivative", "morlet"]
 
 _LEAN = 0.1  # the gain along an ignored input; at exactly 0, no training could ever change it
 
@@ -23,7 +23,7 @@ class Mother(NamedTuple):
     peak: float
     stretch: float
 
-    def ignoring(self, units: int, inputs: int) -> "Wavelons":
+    def ignoring(self, units: int, inputs: int) -> Wavelons:
         """Wavelons that are nearly 1 for all scaled inputs."""
         gain = _LEAN / self.stretch / np.sqrt(max(inputs, 1))
         return Wavelons(self, np.full((units, inputs), gain), np.full((units, inputs), self.peak))
@@ -57,7 +57,7 @@ class Wavelons(NamedTuple):
         """Some of the wavelons."""
         return self._replace(gains=self.gains[units], shifts=self.shifts[units])
 
-    def joined(self, *others: "Wavelons") -> Self:
+    def joined(self, *others: Wavelons) -> Self:
         """These wavelons, then the others."""
         return self._replace(
             gains=np.vstack([self.gains, *(each.gains for each in others)]),
