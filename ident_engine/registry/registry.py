@@ -183,9 +183,10 @@ def _require_marked_hooks(plugin: object, provider: str, manager: pluggy.PluginM
     for hook in present:
         if manager.parse_hookimpl_opts(plugin, hook) is None:
             raise PluginError(f"{hook} of {provider} lacks the decorator @hookimpl.")
-        declared = signature(getattr(plugin, hook), annotation_format=Format.FORWARDREF)
-        if isinstance(plugin, type) and "self" in declared.parameters:
-            raise PluginError(f"The plugin {provider} is a class. Pass {plugin.__name__}().")
+        if isinstance(plugin, type):
+            declared = signature(getattr(plugin, hook), annotation_format=Format.FORWARDREF)
+            if "self" in declared.parameters:
+                raise PluginError(f"The plugin {provider} is a class. Pass {plugin.__name__}().")
     if not manager.get_hookcallers(plugin):
         raise PluginError(
             f"The plugin {provider} has no hook: a function such as ident_families, with the "
